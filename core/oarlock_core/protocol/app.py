@@ -1,0 +1,142 @@
+"""What lies outside any one conversation: settings, providers, projects, skills, search."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from .entries import Compaction, Effort
+from .errors import Problem
+from .prompts import Mode
+
+Theme = Literal["system", "light", "dark"]
+Language = Literal["system", "en-US", "zh-CN", "zh-TW"]
+Wire = Literal["anthropic"]
+
+
+class Settings(Struct, frozen=True):
+    """Model, effort and mode are what a new session starts with. Null means the default."""
+
+    theme: Theme = "system"
+    language: Language = "system"
+    time_zone: str | None = None
+    context_window: int | None = None
+    model: str = "claude-sonnet-5-6"
+    effort: Effort | None = None
+    mode: Mode = "auto"
+    disabled_skills: list[str] = []
+
+
+class Model(Struct, frozen=True):
+    """`id` is what a session names: bare for Anthropic, else `provider/name`. Null is unknown."""
+
+    id: str
+    name: str
+    context_window: int | None = None
+    max_output: int | None = None
+    thinking: bool = False
+    efforts: list[Effort] = []
+    images: bool | None = None
+
+
+class Provider(Struct, frozen=True):
+    """`anthropic` is always listed. `ready` says that it has all it needs for a turn."""
+
+    id: str
+    name: str
+    wire: Wire
+    base_url: str
+    key_source: Literal["none", "environment", "keyring", "file"] = "none"
+    ready: bool = False
+    models: list[Model] = []
+
+
+class Preset(Struct, frozen=True):
+    """A starting point for adding a provider."""
+
+    id: str
+    name: str
+    wire: Wire
+    base_url: str
+
+
+class Project(Struct, frozen=True):
+    path: str
+    name: str
+    exists: bool
+
+
+class AppState(Struct, frozen=True):
+    """Projects come most recently opened first. In the demo, `demo_prompt` is what to send."""
+
+    version: str
+    protocol: int
+    settings: Settings
+    projects: list[Project]
+    demo_prompt: str | None
+
+
+class SandboxStatus(Struct, frozen=True):
+    """`detail` is the probe's own output."""
+
+    state: Literal["working", "not_installed", "blocked", "unsupported"]
+    detail: str = ""
+
+
+class Skill(Struct, frozen=True):
+    """A skill with a `problem` did not load."""
+
+    name: str
+    description: str
+    path: str
+    scope: Literal["user", "project"]
+    enabled: bool
+    problem: Problem | None = None
+
+
+class SearchHit(Struct, frozen=True):
+    """The excerpt is `before + match + after`."""
+
+    session_id: str
+    project: str
+    title: str
+    entry_id: str
+    position: int
+    at: int
+    before: str
+    match: str
+    after: str
+
+
+Region = Literal[
+    "system", "tools", "instructions", "skills", "summary", "user", "assistant", "tool_results"
+]
+
+
+class ContextItem(Struct, frozen=True):
+    """One thing that the model sees. `text` is cut to 2,000 characters."""
+
+    region: Region
+    label: str
+    tokens: int
+    text: str
+
+
+class ContextReport(Struct, frozen=True):
+    """Token counts are estimates. `items` are the first few and the latest, `omitted` the rest."""
+
+    window: int
+    regions: dict[Region, int]
+    items: list[ContextItem]
+    omitted: int
+    compactions: list[Compaction]
+
+
+class DiskUse(Struct, frozen=True):
+    """Bytes."""
+
+    path: str
+    database: int
+    attachments: int
+    snapshots: int
+    caches: int
+    outputs: int

@@ -1,0 +1,66 @@
+"""Changes to files. Paths are relative to the project, or absolute outside it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+ChangeKind = Literal["added", "modified", "deleted"]
+
+
+class FileState(Struct, frozen=True):
+    """A file, link or folder at one moment: the hash of its content and its `st_mode`."""
+
+    hash: str
+    mode: int
+
+
+class FileChange(Struct, frozen=True):
+    """What one call did to one path: the unit of undo. A folder's path ends with a slash."""
+
+    id: str
+    path: str
+    before: FileState | None
+    after: FileState | None
+    by_command: bool
+
+
+class ChangedFile(Struct, frozen=True):
+    """Several changes to one path, merged. `by_command` files may hold someone else's save."""
+
+    path: str
+    kind: ChangeKind
+    added: int
+    removed: int
+    by_command: bool
+    change_ids: list[str]
+
+
+class Uncaptured(Struct, frozen=True):
+    """Something that undo will not bring back. `subject` is a path, a command or a cause."""
+
+    reason: Literal[
+        "ignored_folder", "large_file", "unreadable", "background_job", "outside", "no_snapshot"
+    ]
+    subject: str
+
+
+class Hunk(Struct, frozen=True):
+    """Each line starts with a space, `+` or `-`. Line numbers count from 1."""
+
+    old_start: int
+    new_start: int
+    lines: list[str]
+
+
+class FileDiff(Struct, frozen=True):
+    """Modes are permission bits, given only when they changed."""
+
+    path: str
+    kind: ChangeKind
+    added: int
+    removed: int
+    hunks: list[Hunk]
+    binary: bool = False
+    truncated: bool = False
+    old_mode: int | None = None
+    new_mode: int | None = None

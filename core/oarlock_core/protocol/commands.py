@@ -1,0 +1,342 @@
+"""Commands: each is a JSON-RPC method, with these fields as params and one result type."""
+
+from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
+
+from msgspec import UNSET, Struct, UnsetType
+
+from .app import (
+    AppState,
+    ContextReport,
+    DiskUse,
+    Language,
+    Preset,
+    Project,
+    Provider,
+    SandboxStatus,
+    SearchHit,
+    Settings,
+    Skill,
+    Theme,
+    Wire,
+)
+from .changes import ChangedFile, FileDiff
+from .entries import Effort, Image
+from .feed import EntryPage, Message, SessionInfo, Snapshot, Update
+from .prompts import ApprovalChoice, Grant, Mode
+
+R = TypeVar("R")
+
+
+class Command(Struct, Generic[R], forbid_unknown_fields=True):
+    method: ClassVar[str]
+
+
+class Hello(Command[AppState]):
+    method = "app.hello"
+
+
+class UpdateSettings(Command[Settings]):
+    """Changes only the fields that are given."""
+
+    method = "settings.update"
+    theme: Theme | UnsetType = UNSET
+    language: Language | UnsetType = UNSET
+    time_zone: str | UnsetType | None = UNSET
+    context_window: int | UnsetType | None = UNSET
+    model: str | UnsetType = UNSET
+    effort: Effort | UnsetType | None = UNSET
+    mode: Mode | UnsetType = UNSET
+    disabled_skills: list[str] | UnsetType = UNSET
+
+
+class ListProviders(Command[list[Provider]]):
+    method = "provider.list"
+
+
+class ListPresets(Command[list[Preset]]):
+    method = "provider.presets"
+
+
+class SaveProvider(Command[Provider]):
+    """Contacts nothing. A null key keeps the stored one, and an empty key removes it."""
+
+    method = "provider.save"
+    id: str
+    name: str
+    wire: Wire
+    base_url: str
+    key: str | None = None
+
+
+class RemoveProvider(Command[None]):
+    """Forgets its key too. `anthropic` goes back to its defaults."""
+
+    method = "provider.remove"
+    id: str
+
+
+class CheckProvider(Command[Provider]):
+    """Tests the connection and the key, and refreshes the list of models."""
+
+    method = "provider.check"
+    id: str
+
+
+class OpenProject(Command[Project]):
+    method = "project.open"
+    path: str
+
+
+class ListProjects(Command[list[Project]]):
+    method = "project.list"
+
+
+class ForgetProject(Command[None]):
+    """Takes it off the list. Its sessions return when it is opened again."""
+
+    method = "project.forget"
+    path: str
+
+
+class FindFiles(Command[list[str]]):
+    method = "project.files"
+    project: str
+    query: str
+
+
+class ListSkills(Command[list[Skill]]):
+    method = "skill.list"
+    project: str | None
+
+
+class ReadSkill(Command[str]):
+    method = "skill.read"
+    project: str | None
+    name: str
+
+
+class AddImage(Command[Image]):
+    """Stores an image (base64 on the wire), scaled down if need be."""
+
+    method = "image.add"
+    name: str
+    data: bytes
+
+
+class GetImage(Command[bytes]):
+    method = "image.get"
+    hash: str
+
+
+class GetSandbox(Command[SandboxStatus]):
+    method = "sandbox.status"
+
+
+class ListGrants(Command[list[Grant]]):
+    method = "grant.list"
+    project: str
+
+
+class RevokeGrant(Command[None]):
+    method = "grant.revoke"
+    id: int
+
+
+class GetDiskUse(Command[DiskUse]):
+    method = "storage.usage"
+
+
+class CleanStorage(Command[DiskUse]):
+    """Removes build caches, saved command output and snapshots that no session needs."""
+
+    method = "storage.clean"
+
+
+class Search(Command[list[SearchHit]]):
+    method = "session.search"
+    query: str
+
+
+class ListSessions(Command[list[SessionInfo]]):
+    """Latest first. A session is listed from its first message on."""
+
+    method = "session.list"
+    project: str
+
+
+class CreateSession(Command[SessionInfo]):
+    """Idempotent by `request_id`. What is left out comes from the settings."""
+
+    method = "session.create"
+    request_id: str
+    project: str
+    model: str | UnsetType = UNSET
+    effort: Effort | UnsetType | None = UNSET
+    mode: Mode | UnsetType = UNSET
+
+
+class SessionCommand(Command[R]):
+    session_id: str
+
+
+class ConfigureSession(SessionCommand[SessionInfo]):
+    """Renames it, or changes how it works from the next step on."""
+
+    method = "session.configure"
+    title: str | UnsetType = UNSET
+    model: str | UnsetType = UNSET
+    effort: Effort | UnsetType | None = UNSET
+    mode: Mode | UnsetType = UNSET
+
+
+class DeleteSession(SessionCommand[None]):
+    method = "session.delete"
+
+
+class ExportSession(SessionCommand[str]):
+    method = "session.export"
+    format: Literal["md", "json"]
+
+
+class GetSnapshot(SessionCommand[Snapshot]):
+    method = "session.snapshot"
+
+
+class Replay(SessionCommand[list[Update]]):
+    """The updates after `sequence`, or the error `replay_unavailable`."""
+
+    method = "session.replay"
+    epoch: str
+    sequence: int
+
+
+class GetEntries(SessionCommand[EntryPage]):
+    """Up to 1,000 entries next to `position`, which itself is left out."""
+
+    method = "session.entries"
+    position: int
+    direction: Literal["before", "after"] = "before"
+    limit: int = 200
+
+
+class InspectContext(SessionCommand[ContextReport]):
+    method = "session.context"
+
+
+class Compact(SessionCommand[None]):
+    """Answers when the compaction has ended. `turn.stop` cancels it."""
+
+    method = "session.compact"
+
+
+class PreviewRewind(SessionCommand[list[ChangedFile]]):
+    """The files that a rewind to this entry would take back."""
+
+    method = "session.preview_rewind"
+    entry_id: str
+
+
+class RewindSession(SessionCommand[None]):
+    """Goes back to just before a user message or a compaction, leaving the paths in `keep`."""
+
+    method = "session.rewind"
+    entry_id: str
+    conversation: bool
+    files: bool
+    keep: list[str] = []
+
+
+class ReverseRewind(SessionCommand[None]):
+    method = "session.reverse_rewind"
+    entry_id: str
+
+
+class ForkSession(SessionCommand[SessionInfo]):
+    """A new session with the conversation up to just before a user message."""
+
+    method = "session.fork"
+    request_id: str
+    entry_id: str
+
+
+class StartTurn(SessionCommand[Literal["started", "queued"]]):
+    """Returns once the message is stored. Idempotent by its `request_id`."""
+
+    method = "turn.start"
+    message: Message
+
+
+class ResumeTurn(SessionCommand[None]):
+    """Starts a turn with no new message, to go on after a failure or an interruption."""
+
+    method = "turn.resume"
+    request_id: str
+
+
+class StopTurn(SessionCommand[list[Message]]):
+    """Returns the queued messages, which will not be sent."""
+
+    method = "turn.stop"
+
+
+class WithdrawMessage(SessionCommand[Message | None]):
+    """Takes a message out of the queue; null if it has been sent already."""
+
+    method = "turn.withdraw"
+    request_id: str
+
+
+class Approve(SessionCommand[None]):
+    """`feedback` goes with a denial, and says what to do instead."""
+
+    method = "prompt.approve"
+    prompt_id: str
+    choice: ApprovalChoice
+    feedback: str = ""
+
+
+class Answer(SessionCommand[None]):
+    """One answer for each question; an empty one skips it."""
+
+    method = "prompt.answer"
+    prompt_id: str
+    answers: list[str]
+
+
+class GetDiffs(SessionCommand[list[FileDiff]]):
+    """The changes merged by path."""
+
+    method = "changes.diff"
+    change_ids: list[str]
+
+
+class RevertChanges(SessionCommand[None]):
+    """All or nothing. Changes that are already in that state are passed over."""
+
+    method = "changes.revert"
+    change_ids: list[str]
+    direction: Literal["undo", "redo"]
+
+
+class StopJob(SessionCommand[None]):
+    method = "job.stop"
+    job_id: str
+
+
+class PublishPort(SessionCommand[str]):
+    """Makes a job's server reachable from this computer's browser, and returns its URL."""
+
+    method = "job.publish"
+    job_id: str
+    port: int
+
+
+COMMANDS: dict[str, type[Command[Any]]] = {
+    command.method: command
+    for command in (*Command.__subclasses__(), *SessionCommand.__subclasses__())
+    if command is not SessionCommand
+}
+
+
+def result_type(command: type[Command[Any]]) -> Any:
+    return get_args(command.__dict__["__orig_bases__"][0])[0]

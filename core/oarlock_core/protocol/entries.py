@@ -1,0 +1,194 @@
+"""The journal: finished facts, appended and never changed. Times are Unix milliseconds."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from .changes import ChangedFile, FileChange, FileDiff, Uncaptured
+from .errors import Problem
+from .prompts import ApprovalChoice, Mode, Ruling
+
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
+Outcome = Literal["completed", "failed", "cancelled", "interrupted"]
+
+
+class Image(Struct, frozen=True):
+    hash: str
+    media_type: str
+    width: int
+    height: int
+
+
+class Usage(Struct):
+    """Tokens. The first four are disjoint; `reasoning` is a part of `output`."""
+
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+    reasoning: int = 0
+
+
+class Text(Struct, tag="text"):
+    text: str
+
+
+class Thinking(Struct, tag="thinking"):
+    text: str
+    signature: str = ""
+
+
+class RedactedThinking(Struct, tag="redacted_thinking"):
+    data: str
+
+
+class ToolCall(Struct, tag="tool_call"):
+    """A call with a `defect` did not arrive whole, and never runs."""
+
+    id: str
+    name: str
+    input: dict[str, Any]
+    defect: str | None = None
+
+
+Block = Text | Thinking | RedactedThinking | ToolCall
+
+
+class Fact(Struct, kw_only=True, tag_field="kind"):
+    """`position` rises through a session, with gaps after a rewind. Turns count from 1."""
+
+    id: str = ""
+    position: int = 0
+    at: int = 0
+    turn: int | None = None
+
+
+class TurnStarted(Fact, tag="turn_started"):
+    request_id: str
+
+
+class UserMessage(Fact, tag="user"):
+    """`request_id` is that of the `turn.start` that sent it."""
+
+    request_id: str
+    text: str
+    images: list[Image] = []
+    skills: list[str] = []
+    files: list[str] = []
+
+
+class Note(Fact, tag="note"):
+    """A message to the model that the transcript hides."""
+
+    topic: Literal["environment", "instructions", "mode", "skills", "skill", "file", "event"]
+    text: str
+
+
+class AssistantMessage(Fact, tag="assistant"):
+    """Replaces the draft of the same id. `cost` is in US dollars, null when unknown."""
+
+    model: str
+    blocks: list[Block]
+    stop_reason: str
+    usage: Usage | None = None
+    cost: float | None = None
+
+
+class Approval(Fact, tag="approval"):
+    call_id: str
+    rulings: list[Ruling]
+    choice: ApprovalChoice
+    feedback: str = ""
+
+
+class ToolResult(Fact, tag="tool_result"):
+    """`text` is what the model reads. `diff` comes with an edit or a write."""
+
+    call_id: str
+    tool: str
+    status: Literal["ok", "failed", "denied", "interrupted"]
+    text: str
+    images: list[Image] = []
+    duration_ms: int | None = None
+    exit_code: int | None = None
+    diff: FileDiff | None = None
+    changes: list[FileChange] = []
+    uncaptured: list[Uncaptured] = []
+
+
+class PlanStep(Struct, frozen=True):
+    step: str
+    status: Literal["pending", "in_progress", "completed"]
+
+
+class Plan(Fact, tag="plan"):
+    """The whole plan, never empty. Its card stands at `anchor`, the call that began it."""
+
+    steps: list[PlanStep]
+    anchor: str
+    updates: int
+
+
+class Compaction(Fact, tag="compaction"):
+    """Up to position `through`, the model sees `summary`, or if that is null no tool output."""
+
+    trigger: Literal["manual", "near_limit", "overflow"]
+    through: int
+    summary: str | None
+    tokens_before: int
+    tokens_after: int
+    cost: float | None = None
+
+
+class SetAside(Fact, tag="set_aside"):
+    """The provider rejected earlier thinking or images, so they are no longer sent."""
+
+    what: Literal["thinking", "images"]
+    detail: str
+
+
+class Revert(Fact, tag="revert"):
+    """Changes, by id, that were undone or redone."""
+
+    undone: list[str]
+    redone: list[str]
+    paths: list[str]
+
+
+class Rewind(Fact, tag="rewind"):
+    """The conversation goes on from position `resume_from`; null when only files went back.
+
+    `reverses` is the id of the rewind that this one takes back.
+    """
+
+    resume_from: int | None
+    undone: list[str]
+    redone: list[str]
+    paths: list[str]
+    reverses: str | None = None
+
+
+class TurnEnded(Fact, tag="turn_ended"):
+    """A completed turn in `plan` mode is where a client offers to carry the plan out."""
+
+    outcome: Outcome
+    mode: Mode
+    problem: Problem | None = None
+    files: list[ChangedFile] = []
+    uncaptured: list[Uncaptured] = []
+
+
+Entry = (
+    TurnStarted
+    | UserMessage
+    | Note
+    | AssistantMessage
+    | Approval
+    | ToolResult
+    | Plan
+    | Compaction
+    | SetAside
+    | Revert
+    | Rewind
+    | TurnEnded
+)

@@ -1,0 +1,194 @@
+"""Live state: a snapshot of a session, and the numbered updates that keep it current."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from .entries import Effort, Entry, Image, Outcome, Plan
+from .errors import Problem
+from .prompts import Mode, Prompt
+
+DraftKind = Literal["text", "thinking", "tool_call"]
+
+
+class SessionInfo(Struct):
+    """`state` is `elsewhere` while another process drives it; `outcome` is its last turn's."""
+
+    id: str
+    project: str
+    title: str
+    created_at: int
+    updated_at: int
+    model: str
+    effort: Effort | None
+    mode: Mode
+    state: Literal["idle", "running", "waiting", "elsewhere"] = "idle"
+    outcome: Outcome | None = None
+
+
+class DraftBlock(Struct):
+    """The text of a `tool_call` block is the tool's name."""
+
+    kind: DraftKind
+    text: str
+
+
+class Draft(Struct):
+    id: str
+    blocks: list[DraftBlock]
+
+
+class LiveTool(Struct, frozen=True):
+    """A running call, with the tail of its output."""
+
+    call_id: str
+    started_at: int
+    output: str = ""
+
+
+class Retry(Struct, frozen=True):
+    attempt: int
+    max_attempts: int
+    resume_at: int
+    problem: Problem
+
+
+class Activity(Struct, frozen=True):
+    """What the session is busy with. A manual compaction has no turn."""
+
+    turn: int | None
+    started_at: int
+    phase: Literal["model", "tools", "compacting"]
+    retry: Retry | None = None
+
+
+class Message(Struct, frozen=True):
+    """What the user sends. During a turn it steers the next step, or queues for after it.
+
+    `skills` are names and `files` project-relative paths; the model reads both first.
+    """
+
+    request_id: str
+    text: str
+    images: list[Image] = []
+    skills: list[str] = []
+    files: list[str] = []
+    when_busy: Literal["steer", "queue"] = "steer"
+
+
+class Job(Struct, frozen=True):
+    """A running background command, and the ports that it listens on."""
+
+    id: str
+    command: str
+    ports: list[int]
+
+
+class Totals(Struct, frozen=True):
+    """Over the whole session. `work_ms` sums the ended turns. Unknown figures are null."""
+
+    steps: int = 0
+    work_ms: int = 0
+    tokens: int = 0
+    cost: float | None = None
+    context_tokens: int | None = None
+    context_window: int | None = None
+
+
+class Status(Struct, frozen=True):
+    activity: Activity | None = None
+    prompts: list[Prompt] = []
+    queue: list[Message] = []
+    jobs: list[Job] = []
+    totals: Totals = Totals()
+
+
+class Committed(Struct, tag="committed"):
+    """Appends the entry, and in the same step: an assistant message drops the draft, a tool
+    result drops its live tool, a plan becomes the plan, and a revert or rewind updates `undone`.
+    """
+
+    entry: Entry
+
+
+class Delta(Struct, tag="delta"):
+    """Adds text to block `index` of the draft, which it begins if the id or index is new."""
+
+    draft_id: str
+    index: int
+    kind: DraftKind
+    text: str
+
+
+class DraftDropped(Struct, tag="draft_dropped"):
+    """The attempt that wrote the draft failed."""
+
+
+class ToolProgress(Struct, tag="tool_progress"):
+    """Adds or replaces the live tool of that call."""
+
+    tool: LiveTool
+
+
+class StatusChanged(Struct, tag="status"):
+    status: Status
+
+
+class Reloaded(Struct, tag="reloaded"):
+    """The first update of a new epoch, as after a rewind: take a snapshot."""
+
+
+Change = Committed | Delta | DraftDropped | ToolProgress | StatusChanged | Reloaded
+
+
+class Update(Struct):
+    """Sequences count from 1 within an epoch, without gaps."""
+
+    version: int
+    session_id: str
+    epoch: str
+    sequence: int
+    change: Change
+
+
+class EntryPage(Struct):
+    """Entries in order. A note comes without its text."""
+
+    entries: list[Entry]
+    more_before: bool
+    more_after: bool
+
+
+class Snapshot(Struct):
+    """The session as of `sequence`, with its latest page of entries."""
+
+    version: int
+    epoch: str
+    sequence: int
+    session: SessionInfo
+    page: EntryPage
+    draft: Draft | None
+    tools: list[LiveTool]
+    status: Status
+    plan: Plan | None
+    undone: list[str]
+
+
+class SessionDeleted(Struct):
+    session_id: str
+
+
+class Stale(Struct):
+    """Lists that changed as a whole, as when another process wrote: fetch them again."""
+
+    topics: list[Literal["sessions", "projects", "providers"]]
+
+
+Event = Update | SessionInfo | SessionDeleted | Stale
+
+EVENTS: dict[type[Event], str] = {
+    Update: "session.update",
+    SessionInfo: "session.changed",
+    SessionDeleted: "session.deleted",
+    Stale: "app.stale",
+}

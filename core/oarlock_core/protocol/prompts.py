@@ -1,0 +1,94 @@
+"""What a turn asks the user, and the answers."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from .changes import FileDiff
+
+Mode = Literal["plan", "ask", "auto", "unrestricted"]
+
+# In rising order of consequence.
+EffectKind = Literal[
+    "read",
+    "inspect",  # a command that provably only reads
+    "run",
+    "write",
+    "read_outside",
+    "read_secret",
+    "git_write",
+    "host_port",
+    "network",
+    "write_protected",  # git's own files, or a secret
+    "write_outside",
+    "opaque",  # a command whose program is known only once it runs
+    "discard",
+    "delete",
+    "force_push",
+]
+
+
+class Effect(Struct, frozen=True):
+    """One consequence of a call. A grant covers exactly one effect.
+
+    `target` is a resolved absolute path or a port, or empty. `command` is the part of a shell
+    command that has the effect; where it ends in ` *`, any further arguments are covered.
+    """
+
+    kind: EffectKind
+    target: str = ""
+    command: str = ""
+
+
+class Ruling(Struct, frozen=True):
+    """The decision on one effect. `label` is its target, project-relative where it can be."""
+
+    effect: Effect
+    label: str
+    decision: Literal["allow", "ask", "deny"]
+    reason: Literal["mode", "granted", "sandboxed", "no_sandbox", "always_asks", "dangerous"]
+
+
+class ApprovalPrompt(Struct, frozen=True, tag="approval", tag_field="kind"):
+    """`headline` is the worst effect asked about; `reason` is the model's own words.
+
+    A `dangerous` action can be allowed only once. `summary_complete` says that the rulings
+    already show all of `command`. `sandboxed` matters only when there is a command.
+    """
+
+    id: str
+    call_id: str
+    tool: str
+    headline: EffectKind
+    dangerous: bool
+    rulings: list[Ruling]
+    command: str | None
+    summary_complete: bool
+    sandboxed: bool
+    reason: str | None
+    preview: FileDiff | None
+
+
+class Question(Struct, frozen=True):
+    question: str
+    options: list[str] = []
+
+
+class QuestionPrompt(Struct, frozen=True, tag="question", tag_field="kind"):
+    id: str
+    call_id: str
+    questions: list[Question]
+
+
+Prompt = ApprovalPrompt | QuestionPrompt
+
+ApprovalChoice = Literal["once", "session", "project", "deny"]
+
+
+class Grant(Struct, frozen=True):
+    """Holds for one session, or for the whole project when `session_id` is null."""
+
+    id: int
+    effect: Effect
+    session_id: str | None
+    created_at: int

@@ -1,0 +1,922 @@
+// Generated from core/oarlock_core/protocol by scripts/generate_types.py. Do not edit.
+
+export const PROTOCOL_VERSION = 1;
+
+/** What the session is busy with. A manual compaction has no turn. */
+export type Activity = {
+  turn: number | null;
+  started_at: number;
+  phase: "model" | "tools" | "compacting";
+  retry: Retry | null;
+};
+
+/** Stores an image (base64 on the wire), scaled down if need be. */
+export type AddImage = {
+  name: string;
+  data: string;
+};
+
+/** One answer for each question; an empty one skips it. */
+export type Answer = {
+  session_id: string;
+  prompt_id: string;
+  answers: string[];
+};
+
+/** Projects come most recently opened first. In the demo, `demo_prompt` is what to send. */
+export type AppState = {
+  version: string;
+  protocol: number;
+  settings: Settings;
+  projects: Project[];
+  demo_prompt: string | null;
+};
+
+export type Approval = {
+  kind: "approval";
+  call_id: string;
+  rulings: Ruling[];
+  choice: ApprovalChoice;
+  feedback: string;
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
+};
+
+export type ApprovalChoice = "once" | "session" | "project" | "deny";
+
+/** `headline` is the worst effect asked about; `reason` is the model's own words.
+
+A `dangerous` action can be allowed only once. `summary_complete` says that the rulings
+already show all of `command`. `sandboxed` matters only when there is a command. */
+export type ApprovalPrompt = {
+  kind: "approval";
+  id: string;
+  call_id: string;
+  tool: string;
+  headline: EffectKind;
+  dangerous: boolean;
+  rulings: Ruling[];
+  command: string | null;
+  summary_complete: boolean;
+  sandboxed: boolean;
+  reason: string | null;
+  preview: FileDiff | null;
+};
+
+/** `feedback` goes with a denial, and says what to do instead. */
+export type Approve = {
+  session_id: string;
+  prompt_id: string;
+  choice: ApprovalChoice;
+  feedback?: string;
+};
+
+/** Replaces the draft of the same id. `cost` is in US dollars, null when unknown. */
+export type AssistantMessage = {
+  kind: "assistant";
+  model: string;
+  blocks: Block[];
+  stop_reason: string;
+  usage: Usage | null;
+  cost: number | null;
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
+};
+
+export type Block = Text | Thinking | RedactedThinking | ToolCall;
+
+export type Change = Committed | Delta | DraftDropped | ToolProgress | StatusChanged | Reloaded;
+
+export type ChangeKind = "added" | "modified" | "deleted";
+
+/** Several changes to one path, merged. `by_command` files may hold someone else's save. */
+export type ChangedFile = {
+  path: string;
+  kind: ChangeKind;
+  added: number;
+  removed: number;
+  by_command: boolean;
+  change_ids: string[];
+};
+
+/** Tests the connection and the key, and refreshes the list of models. */
+export type CheckProvider = {
+  id: string;
+};
+
+/** Removes build caches, saved command output and snapshots that no session needs. */
+export type CleanStorage = Record<string, never>;
+
+/** Appends the entry, and in the same step: an assistant message drops the draft, a tool
+result drops its live tool, a plan becomes the plan, and a revert or rewind updates `undone`. */
+export type Committed = {
+  type: "committed";
+  entry: Entry;
+};
+
+/** Answers when the compaction has ended. `turn.stop` cancels it. */
+export type Compact = {
+  session_id: string;
+};
+
+/** Up to position `through`, the model sees `summary`, or if that is null no tool output. */
+export type Compaction = {
+  kind: "compaction";
+  trigger: "manual" | "near_limit" | "overflow";
+  through: number;
+  summary: string | null;
+  tokens_before: number;
+  tokens_after: number;
+  cost: number | null;
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
+};
+
+/** Renames it, or changes how it works from the next step on. */
+export type ConfigureSession = {
+  session_id: string;
+  title?: string;
+  model?: string;
+  effort?: Effort | null;
+  mode?: Mode;
+};
+
+/** One thing that the model sees. `text` is cut to 2,000 characters. */
+export type ContextItem = {
+  region: Region;
+  label: string;
+  tokens: number;
+  text: string;
+};
+
+/** Token counts are estimates. `items` are the first few and the latest, `omitted` the rest. */
+export type ContextReport = {
+  window: number;
+  regions: Partial<Record<Region, number>>;
+  items: ContextItem[];
+  omitted: number;
+  compactions: Compaction[];
+};
+
+/** Idempotent by `request_id`. What is left out comes from the settings. */
+export type CreateSession = {
+  request_id: string;
+  project: string;
+  model?: string;
+  effort?: Effort | null;
+  mode?: Mode;
+};
+
+export type DeleteSession = {
+  session_id: string;
+};
+
+/** Adds text to block `index` of the draft, which it begins if the id or index is new. */
+export type Delta = {
+  type: "delta";
+  draft_id: string;
+  index: number;
+  kind: DraftKind;
+  text: string;
+};
+
+/** Bytes. */
+export type DiskUse = {
+  path: string;
+  database: number;
+  attachments: number;
+  snapshots: number;
+  caches: number;
+  outputs: number;
+};
+
+export type Draft = {
+  id: string;
+  blocks: DraftBlock[];
+};
+
+/** The text of a `tool_call` block is the tool's name. */
+export type DraftBlock = {
+  kind: DraftKind;
+  text: string;
+};
+
+/** The attempt that wrote the draft failed. */
+export type DraftDropped = {
+  type: "draft_dropped";
+};
+
+export type DraftKind = "text" | "thinking" | "tool_call";
+
+/** One consequence of a call. A grant covers exactly one effect.
+
+`target` is a resolved absolute path or a port, or empty. `command` is the part of a shell
+command that has the effect; where it ends in ` *`, any further arguments are covered. */
+export type Effect = {
+  kind: EffectKind;
+  target: string;
+  command: string;
+};
+
+export type EffectKind = "read" | "inspect" | "run" | "write" | "read_outside" | "read_secret" | "git_write" | "host_port" | "network" | "write_protected" | "write_outside" | "opaque" | "discard" | "delete" | "force_push";
+
+export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
+
+export type Entry = TurnStarted | UserMessage | Note | AssistantMessage | Approval | ToolResult | Plan | Compaction | SetAside | Revert | Rewind | TurnEnded;
+
+/** Entries in order. A note comes without its text. */
+export type EntryPage = {
+  entries: Entry[];
+  more_before: boolean;
+  more_after: boolean;
+};
+
+export type ErrorCode = "bad_frame" | "unknown_method" | "bad_params" | "internal" | "too_large" | "disk_full" | "storage_failed" | "database_too_new" | "folder_missing" | "session_not_found" | "no_sessions" | "session_busy" | "session_locked" | "entry_not_found" | "replay_unavailable" | "message_empty" | "message_too_long" | "prompt_gone" | "image_unreadable" | "image_missing" | "skill_not_found" | "skill_invalid" | "context_size_invalid" | "key_missing" | "key_invalid" | "key_rejected" | "url_invalid" | "provider_unknown" | "provider_unreachable" | "provider_busy" | "provider_rejected" | "model_not_found" | "stream_broken" | "model_refused" | "output_limit" | "context_overflow" | "compaction_failed" | "nothing_to_compact" | "stuck_repeating" | "nothing_to_undo" | "nothing_to_redo" | "undo_conflict" | "undo_failed" | "snapshot_expired" | "job_not_found" | "port_unavailable";
+
+export type ExportSession = {
+  session_id: string;
+  format: "md" | "json";
+};
+
+/** What one call did to one path: the unit of undo. A folder's path ends with a slash. */
+export type FileChange = {
+  id: string;
+  path: string;
+  before: FileState | null;
+  after: FileState | null;
+  by_command: boolean;
+};
+
+/** Modes are permission bits, given only when they changed. */
+export type FileDiff = {
+  path: string;
+  kind: ChangeKind;
+  added: number;
+  removed: number;
+  hunks: Hunk[];
+  binary: boolean;
+  truncated: boolean;
+  old_mode: number | null;
+  new_mode: number | null;
+};
+
+/** A file, link or folder at one moment: the hash of its content and its `st_mode`. */
+export type FileState = {
+  hash: string;
+  mode: number;
+};
+
+export type FindFiles = {
+  project: string;
+  query: string;
+};
+
+/** Takes it off the list. Its sessions return when it is opened again. */
+export type ForgetProject = {
+  path: string;
+};
+
+/** A new session with the conversation up to just before a user message. */
+export type ForkSession = {
+  session_id: string;
+  request_id: string;
+  entry_id: string;
+};
+
+/** The changes merged by path. */
+export type GetDiffs = {
+  session_id: string;
+  change_ids: string[];
+};
+
+export type GetDiskUse = Record<string, never>;
+
+/** Up to 1,000 entries next to `position`, which itself is left out. */
+export type GetEntries = {
+  session_id: string;
+  position: number;
+  direction?: "before" | "after";
+  limit?: number;
+};
+
+export type GetImage = {
+  hash: string;
+};
+
+export type GetSandbox = Record<string, never>;
+
+export type GetSnapshot = {
+  session_id: string;
+};
+
+/** Holds for one session, or for the whole project when `session_id` is null. */
+export type Grant = {
+  id: number;
+  effect: Effect;
+  session_id: string | null;
+  created_at: number;
+};
+
+export type Hello = Record<string, never>;
+
+/** Each line starts with a space, `+` or `-`. Line numbers count from 1. */
+export type Hunk = {
+  old_start: number;
+  new_start: number;
+  lines: string[];
+};
+
+export type Image = {
+  hash: string;
+  media_type: string;
+  width: number;
+  height: number;
+};
+
+export type InspectContext = {
+  session_id: string;
+};
+
+/** A running background command, and the ports that it listens on. */
+export type Job = {
+  id: string;
+  command: string;
+  ports: number[];
+};
+
+export type Language = "system" | "en-US" | "zh-CN" | "zh-TW";
+
+export type ListGrants = {
+  project: string;
+};
+
+export type ListPresets = Record<string, never>;
+
+export type ListProjects = Record<string, never>;
+
+export type ListProviders = Record<string, never>;
+
+/** Latest first. A session is listed from its first message on. */
+export type ListSessions = {
+  project: string;
+};
+
+export type ListSkills = {
+  project: string | null;
+};
+
+/** A running call, with the tail of its output. */
+export type LiveTool = {
+  call_id: string;
+  started_at: number;
+  output: string;
+};
+
+/** What the user sends. During a turn it steers the next step, or queues for after it.
+
+`skills` are names and `files` project-relative paths; the model reads both first. */
+export type Message = {
+  request_id: string;
+  text: string;
+  images: Image[];
+  skills: string[];
+  files: string[];
+  when_busy: "steer" | "queue";
+};
+
+export type Mode = "plan" | "ask" | "auto" | "unrestricted";
+
+/** `id` is what a session names: bare for Anthropic, else `provider/name`. Null is unknown. */
+export type Model = {
+  id: string;
+  name: string;
+  context_window: number | null;
+  max_output: number | null;
+  thinking: boolean;
+  efforts: Effort[];
+  images: boolean | null;
+};
+
+/** A message to the model that the transcript hides. */
+export type Note = {
+  kind: "note";
+  topic: "environment" | "instructions" | "mode" | "skills" | "skill" | "file" | "event";
+  text: string;
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
+};
+
+export type OpenProject = {
+  path: string;
+};
+
+export type Outcome = "completed" | "failed" | "cancelled" | "interrupted";
+
+/** The whole plan, never empty. Its card stands at `anchor`, the call that began it. */
+export type Plan = {
+  kind: "plan";
+  steps: PlanStep[];
+  anchor: string;
+  updates: number;
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
+};
+
+export type PlanStep = {
+  step: string;
+  status: "pending" | "in_progress" | "completed";
+};
+
+/** A starting point for adding a provider. */
+export type Preset = {
+  id: string;
+  name: string;
+  wire: Wire;
+  base_url: string;
+};
+
+/** The files that a rewind to this entry would take back. */
+export type PreviewRewind = {
+  session_id: string;
+  entry_id: string;
+};
+
+export type Problem = {
+  code: ErrorCode;
+  params: Record<string, string | number>;
+};
+
+export type Project = {
+  path: string;
+  name: string;
+  exists: boolean;
+};
+
+export type Prompt = ApprovalPrompt | QuestionPrompt;
+
+/** `anthropic` is always listed. `ready` says that it has all it needs for a turn. */
+export type Provider = {
+  id: string;
+  name: string;
+  wire: Wire;
+  base_url: string;
+  key_source: "none" | "environment" | "keyring" | "file";
+  ready: boolean;
+  models: Model[];
+};
+
+/** Makes a job's server reachable from this computer's browser, and returns its URL. */
+export type PublishPort = {
+  session_id: string;
+  job_id: string;
+  port: number;
+};
+
+export type Question = {
+  question: string;
+  options: string[];
+};
+
+export type QuestionPrompt = {
+  kind: "question";
+  id: string;
+  call_id: string;
+  questions: Question[];
+};
+
+export type ReadSkill = {
+  project: string | null;
+  name: string;
+};
+
+export type RedactedThinking = {
+  type: "redacted_thinking";
+  data: string;
+};
+
+export type Region = "system" | "tools" | "instructions" | "skills" | "summary" | "user" | "assistant" | "tool_results";
+
+/** The first update of a new epoch, as after a rewind: take a snapshot. */
+export type Reloaded = {
+  type: "reloaded";
+};
+
+/** Forgets its key too. `anthropic` goes back to its defaults. */
+export type RemoveProvider = {
+  id: string;
+};
+
+/** The updates after `sequence`, or the error `replay_unavailable`. */
+export type Replay = {
+  session_id: string;
+  epoch: string;
+  sequence: number;
+};
+
+/** Starts a turn with no new message, to go on after a failure or an interruption. */
+export type ResumeTurn = {
+  session_id: string;
+  request_id: string;
+};
+
+export type Retry = {
+  attempt: number;
+  max_attempts: number;
+  resume_at: number;
+  problem: Problem;
+};
+
+export type ReverseRewind = {
+  session_id: string;
+  entry_id: string;
+};
+
+/** Changes, by id, that were undone or redone. */
+export type Revert = {
+  kind: "revert";
+  undone: string[];
+  redone: string[];
+  paths: string[];
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
+};
+
+/** All or nothing. Changes that are already in that state are passed over. */
+export type RevertChanges = {
+  session_id: string;
+  change_ids: string[];
+  direction: "undo" | "redo";
+};
+
+export type RevokeGrant = {
+  id: number;
+};
+
+/** The conversation goes on from position `resume_from`; null when only files went back.
+
+`reverses` is the id of the rewind that this one takes back. */
+export type Rewind = {
+  kind: "rewind";
+  resume_from: number | null;
+  undone: string[];
+  redone: string[];
+  paths: string[];
+  reverses: string | null;
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
+};
+
+/** Goes back to just before a user message or a compaction, leaving the paths in `keep`. */
+export type RewindSession = {
+  session_id: string;
+  entry_id: string;
+  conversation: boolean;
+  files: boolean;
+  keep?: string[];
+};
+
+/** The decision on one effect. `label` is its target, project-relative where it can be. */
+export type Ruling = {
+  effect: Effect;
+  label: string;
+  decision: "allow" | "ask" | "deny";
+  reason: "mode" | "granted" | "sandboxed" | "no_sandbox" | "always_asks" | "dangerous";
+};
+
+/** `detail` is the probe's own output. */
+export type SandboxStatus = {
+  state: "working" | "not_installed" | "blocked" | "unsupported";
+  detail: string;
+};
+
+/** Contacts nothing. A null key keeps the stored one, and an empty key removes it. */
+export type SaveProvider = {
+  id: string;
+  name: string;
+  wire: Wire;
+  base_url: string;
+  key?: string | null;
+};
+
+export type Search = {
+  query: string;
+};
+
+/** The excerpt is `before + match + after`. */
+export type SearchHit = {
+  session_id: string;
+  project: string;
+  title: string;
+  entry_id: string;
+  position: number;
+  at: number;
+  before: string;
+  match: string;
+  after: string;
+};
+
+export type SessionDeleted = {
+  session_id: string;
+};
+
+/** `state` is `elsewhere` while another process drives it; `outcome` is its last turn's. */
+export type SessionInfo = {
+  id: string;
+  project: string;
+  title: string;
+  created_at: number;
+  updated_at: number;
+  model: string;
+  effort: Effort | null;
+  mode: Mode;
+  state: "idle" | "running" | "waiting" | "elsewhere";
+  outcome: Outcome | null;
+};
+
+/** The provider rejected earlier thinking or images, so they are no longer sent. */
+export type SetAside = {
+  kind: "set_aside";
+  what: "thinking" | "images";
+  detail: string;
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
+};
+
+/** Model, effort and mode are what a new session starts with. Null means the default. */
+export type Settings = {
+  theme: Theme;
+  language: Language;
+  time_zone: string | null;
+  context_window: number | null;
+  model: string;
+  effort: Effort | null;
+  mode: Mode;
+  disabled_skills: string[];
+};
+
+/** A skill with a `problem` did not load. */
+export type Skill = {
+  name: string;
+  description: string;
+  path: string;
+  scope: "user" | "project";
+  enabled: boolean;
+  problem: Problem | null;
+};
+
+/** The session as of `sequence`, with its latest page of entries. */
+export type Snapshot = {
+  version: number;
+  epoch: string;
+  sequence: number;
+  session: SessionInfo;
+  page: EntryPage;
+  draft: Draft | null;
+  tools: LiveTool[];
+  status: Status;
+  plan: Plan | null;
+  undone: string[];
+};
+
+/** Lists that changed as a whole, as when another process wrote: fetch them again. */
+export type Stale = {
+  topics: ("sessions" | "projects" | "providers")[];
+};
+
+/** Returns once the message is stored. Idempotent by its `request_id`. */
+export type StartTurn = {
+  session_id: string;
+  message: Message;
+};
+
+export type Status = {
+  activity: Activity | null;
+  prompts: Prompt[];
+  queue: Message[];
+  jobs: Job[];
+  totals: Totals;
+};
+
+export type StatusChanged = {
+  type: "status";
+  status: Status;
+};
+
+export type StopJob = {
+  session_id: string;
+  job_id: string;
+};
+
+/** Returns the queued messages, which will not be sent. */
+export type StopTurn = {
+  session_id: string;
+};
+
+export type Text = {
+  type: "text";
+  text: string;
+};
+
+export type Theme = "system" | "light" | "dark";
+
+export type Thinking = {
+  type: "thinking";
+  text: string;
+  signature: string;
+};
+
+/** A call with a `defect` did not arrive whole, and never runs. */
+export type ToolCall = {
+  type: "tool_call";
+  id: string;
+  name: string;
+  input: Record<string, unknown>;
+  defect: string | null;
+};
+
+/** Adds or replaces the live tool of that call. */
+export type ToolProgress = {
+  type: "tool_progress";
+  tool: LiveTool;
+};
+
+/** `text` is what the model reads. `diff` comes with an edit or a write. */
+export type ToolResult = {
+  kind: "tool_result";
+  call_id: string;
+  tool: string;
+  status: "ok" | "failed" | "denied" | "interrupted";
+  text: string;
+  images: Image[];
+  duration_ms: number | null;
+  exit_code: number | null;
+  diff: FileDiff | null;
+  changes: FileChange[];
+  uncaptured: Uncaptured[];
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
+};
+
+/** Over the whole session. `work_ms` sums the ended turns. Unknown figures are null. */
+export type Totals = {
+  steps: number;
+  work_ms: number;
+  tokens: number;
+  cost: number | null;
+  context_tokens: number | null;
+  context_window: number | null;
+};
+
+/** A completed turn in `plan` mode is where a client offers to carry the plan out. */
+export type TurnEnded = {
+  kind: "turn_ended";
+  outcome: Outcome;
+  mode: Mode;
+  problem: Problem | null;
+  files: ChangedFile[];
+  uncaptured: Uncaptured[];
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
+};
+
+export type TurnStarted = {
+  kind: "turn_started";
+  request_id: string;
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
+};
+
+/** Something that undo will not bring back. `subject` is a path, a command or a cause. */
+export type Uncaptured = {
+  reason: "ignored_folder" | "large_file" | "unreadable" | "background_job" | "outside" | "no_snapshot";
+  subject: string;
+};
+
+/** Sequences count from 1 within an epoch, without gaps. */
+export type Update = {
+  version: number;
+  session_id: string;
+  epoch: string;
+  sequence: number;
+  change: Change;
+};
+
+/** Changes only the fields that are given. */
+export type UpdateSettings = {
+  theme?: Theme;
+  language?: Language;
+  time_zone?: string | null;
+  context_window?: number | null;
+  model?: string;
+  effort?: Effort | null;
+  mode?: Mode;
+  disabled_skills?: string[];
+};
+
+/** Tokens. The first four are disjoint; `reasoning` is a part of `output`. */
+export type Usage = {
+  input: number;
+  cache_read: number;
+  cache_write: number;
+  output: number;
+  reasoning: number;
+};
+
+/** `request_id` is that of the `turn.start` that sent it. */
+export type UserMessage = {
+  kind: "user";
+  request_id: string;
+  text: string;
+  images: Image[];
+  skills: string[];
+  files: string[];
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
+};
+
+export type Wire = "anthropic";
+
+/** Takes a message out of the queue; null if it has been sent already. */
+export type WithdrawMessage = {
+  session_id: string;
+  request_id: string;
+};
+
+export type Commands = {
+  "app.hello": { params: Hello; result: AppState };
+  "settings.update": { params: UpdateSettings; result: Settings };
+  "provider.list": { params: ListProviders; result: Provider[] };
+  "provider.presets": { params: ListPresets; result: Preset[] };
+  "provider.save": { params: SaveProvider; result: Provider };
+  "provider.remove": { params: RemoveProvider; result: null };
+  "provider.check": { params: CheckProvider; result: Provider };
+  "project.open": { params: OpenProject; result: Project };
+  "project.list": { params: ListProjects; result: Project[] };
+  "project.forget": { params: ForgetProject; result: null };
+  "project.files": { params: FindFiles; result: string[] };
+  "skill.list": { params: ListSkills; result: Skill[] };
+  "skill.read": { params: ReadSkill; result: string };
+  "image.add": { params: AddImage; result: Image };
+  "image.get": { params: GetImage; result: string };
+  "sandbox.status": { params: GetSandbox; result: SandboxStatus };
+  "grant.list": { params: ListGrants; result: Grant[] };
+  "grant.revoke": { params: RevokeGrant; result: null };
+  "storage.usage": { params: GetDiskUse; result: DiskUse };
+  "storage.clean": { params: CleanStorage; result: DiskUse };
+  "session.search": { params: Search; result: SearchHit[] };
+  "session.list": { params: ListSessions; result: SessionInfo[] };
+  "session.create": { params: CreateSession; result: SessionInfo };
+  "session.configure": { params: ConfigureSession; result: SessionInfo };
+  "session.delete": { params: DeleteSession; result: null };
+  "session.export": { params: ExportSession; result: string };
+  "session.snapshot": { params: GetSnapshot; result: Snapshot };
+  "session.replay": { params: Replay; result: Update[] };
+  "session.entries": { params: GetEntries; result: EntryPage };
+  "session.context": { params: InspectContext; result: ContextReport };
+  "session.compact": { params: Compact; result: null };
+  "session.preview_rewind": { params: PreviewRewind; result: ChangedFile[] };
+  "session.rewind": { params: RewindSession; result: null };
+  "session.reverse_rewind": { params: ReverseRewind; result: null };
+  "session.fork": { params: ForkSession; result: SessionInfo };
+  "turn.start": { params: StartTurn; result: "started" | "queued" };
+  "turn.resume": { params: ResumeTurn; result: null };
+  "turn.stop": { params: StopTurn; result: Message[] };
+  "turn.withdraw": { params: WithdrawMessage; result: Message | null };
+  "prompt.approve": { params: Approve; result: null };
+  "prompt.answer": { params: Answer; result: null };
+  "changes.diff": { params: GetDiffs; result: FileDiff[] };
+  "changes.revert": { params: RevertChanges; result: null };
+  "job.stop": { params: StopJob; result: null };
+  "job.publish": { params: PublishPort; result: string };
+};
+
+export type Events = {
+  "session.update": Update;
+  "session.changed": SessionInfo;
+  "session.deleted": SessionDeleted;
+  "app.stale": Stale;
+};
