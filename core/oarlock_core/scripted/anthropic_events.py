@@ -1,0 +1,66 @@
+"""A scripted reply as the Messages API would stream it."""
+
+import time
+import uuid
+from collections.abc import Iterator
+
+import msgspec
+
+from .script import Reply
+
+
+def event(kind: str, **fields: object) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (
+        kind.encode(),
+        msgspec.json.encode({"type": kind, **fields}),
+    )
+
+
+def events(reply: Reply, model: str, signature: str, usage: dict[str, int]) -> Iterator[bytes]:
+    index, written = 0, 0
+
+    def deltas(kind: str, field: str, text: str) -> Iterator[bytes]:
+        nonlocal written
+        written += len(text)
+        for start in range(0, len(text), reply.chunk):
+            if reply.delay:
+                time.sleep(reply.delay)
+            delta = {"type": kind, field: text[start : start + reply.chunk]}
+            yield event("content_block_delta", index=index, delta=delta)
+
+    def start(**block: object) -> bytes:
+        return event("content_block_start", index=index, content_block=block)
+
+    def stop() -> bytes:
+        nonlocal index
+        index += 1
+        return event("content_block_stop", index=index - 1)
+
+    message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
+    yield event("message_start", message={**message, "model": model, "content": [], "usage": usage})
+    if reply.thinking is not None:
+        yield start(type="thinking", thinking="", signature="")
+        yield from deltas("thinking_delta", "thinking", reply.thinking)
+        signed = {"type": "signature_delta", "signature": signature}
+        yield event("content_block_delta", index=index, delta=signed)
+        yield stop()
+    if reply.text is not None:
+        yield start(type="text", text="")
+        yield from deltas("text_delta", "text", reply.text)
+        yield stop()
+    while reply.hold and not reply.hold.wait(0.05):
+        yield event("ping")  # Writing notices a client that has gone.
+    if reply.overload:
+        yield event("error", error={"type": "overloaded_error", "message": "Overloaded"})
+    if reply.cut or reply.overload:
+        return
+    for call in reply.calls:
+        yield start(type="tool_use", id=f"toolu_{uuid.uuid4().hex}", name=call.name, input={})
+        arguments = msgspec.json.encode(call.arguments).decode() if call.raw is None else call.raw
+        yield from deltas("input_json_delta", "partial_json", arguments)
+        yield stop()
+    reason = reply.stop_reason or ("tool_use" if reply.calls else "end_turn")
+    yield event(
+        "message_delta", delta={"stop_reason": reason}, usage={"output_tokens": written // 4 + 1}
+    )
+    yield event("message_stop")

@@ -1,0 +1,151 @@
+"""What the Messages API rejects. A server that accepted anything would prove nothing."""
+
+import base64
+import hashlib
+import io
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from PIL import Image
+
+from .script import Request
+
+Block = dict[str, Any]
+LEGAL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+IMAGE_TOKENS = 1500
+
+
+class Rejected(Exception):
+    pass
+
+
+@dataclass
+class Accepted:
+    """`marks` are the (prefix hash, tokens) at cache marks, `prefixes` those at every block."""
+
+    signature: str
+    tokens: int
+    marks: list[tuple[str, int]]
+    prefixes: list[tuple[str, int]]
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise Rejected(message)
+
+
+def blocks_of(content: str | list[Block]) -> list[Block]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def images_in(block: Block) -> list[Block]:
+    inner = blocks_of(block.get("content", [])) if block["type"] == "tool_result" else [block]
+    return [part for part in inner if part["type"] == "image"]
+
+
+def check(request: Request, window: int) -> Accepted:
+    for name in ("temperature", "top_p", "top_k"):
+        require(name not in request, f"{name}: not supported")
+    require(request.get("max_tokens", 0) > 0, "max_tokens: must be positive")
+    for tool in request.get("tools", []):
+        require(LEGAL_NAME.fullmatch(tool["name"]), f"tools: illegal name {tool['name']}")
+        require(tool["input_schema"].get("type") == "object", "tools: schema must be an object")
+    messages = request.get("messages", [])
+    require(messages and messages[0]["role"] == "user", "messages: must start with the user")
+    check_pairing(messages)
+    check_images(
+        [image for m in messages for b in blocks_of(m["content"]) for image in images_in(b)]
+    )
+    accepted = check_prefixes(request)
+    require(len(accepted.marks) <= 4, "at most 4 blocks may have cache_control")
+    require(
+        accepted.tokens <= window,
+        f"prompt is too long: {accepted.tokens} tokens > {window} maximum",
+    )
+    return accepted
+
+
+def check_pairing(messages: list[dict[str, Any]]) -> None:
+    seen: set[str] = set()
+    open_calls: list[str] = []
+    for number, message in enumerate(messages):
+        blocks = blocks_of(message["content"])
+        require(blocks, f"messages.{number}: content must not be empty")
+        results = [b["tool_use_id"] for b in blocks if b["type"] == "tool_result"]
+        require(
+            sorted(results) == sorted(open_calls)
+            and all(b["type"] == "tool_result" for b in blocks[: len(results)]),
+            f"messages.{number}: each tool_use needs its tool_result first in the next message",
+        )
+        open_calls = []
+        for block in blocks:
+            inner = blocks_of(block.get("content", [])) if block["type"] == "tool_result" else []
+            for part in (block, *inner):
+                if part["type"] == "text":
+                    require(part["text"].strip(), f"messages.{number}: text must not be blank")
+            if block["type"] == "tool_use":
+                require(LEGAL_NAME.fullmatch(block["id"]), "tool_use.id: illegal")
+                require(block["id"] not in seen, "tool_use ids must be unique")
+                require(block["name"], "tool_use.name: must not be empty")
+                require(isinstance(block["input"], dict), "tool_use.input: must be an object")
+                seen.add(block["id"])
+                open_calls.append(block["id"])
+        require(blocks[-1]["type"] != "thinking", "a message must not end with thinking")
+    require(not open_calls, "the last tool_use has no tool_result")
+
+
+def check_images(images: list[Block]) -> None:
+    limit = 2000 if len(images) > 20 else 8000
+    for image in images:
+        size = Image.open(io.BytesIO(base64.b64decode(image["source"]["data"]))).size
+        require(max(size) <= limit, f"image dimensions exceed {limit} pixels")
+
+
+def check_prefixes(request: Request) -> Accepted:
+    """Thinking is signed with a hash of everything before its message."""
+    digest = hashlib.sha256(request["model"].encode())
+    accepted = Accepted("", 0, [], [])
+    sections = [request.get("tools", []), blocks_of(request.get("system", []))]
+    for blocks in (*sections, *(blocks_of(m["content"]) for m in request["messages"])):
+        signature = digest.hexdigest()
+        for block in blocks:
+            if block.get("type") == "thinking":
+                require("cache_control" not in block, "thinking cannot have cache_control")
+                require(
+                    block["signature"] == signature,
+                    "Invalid `signature` in `thinking` block: bound to a different conversation",
+                )
+            data = msgspec.json.encode({k: v for k, v in block.items() if k != "cache_control"})
+            digest.update(data)
+            images = images_in(block) if "type" in block else []
+            encoded = sum(len(image["source"]["data"]) for image in images)
+            accepted.tokens += (len(data) - encoded) // 4 + IMAGE_TOKENS * len(images)
+            accepted.prefixes.append((digest.hexdigest(), accepted.tokens))
+            if "cache_control" in block:
+                accepted.marks.append(accepted.prefixes[-1])
+    accepted.signature = digest.hexdigest()
+    return accepted
+
+
+class PromptCache:
+    """Reads the longest stored prefix within 20 blocks of a mark, and stores each mark."""
+
+    def __init__(self) -> None:
+        self._stored: set[str] = set()
+
+    def usage(self, request: Accepted) -> dict[str, int]:
+        read = 0
+        for mark in request.marks:
+            end = request.prefixes.index(mark) + 1
+            near = request.prefixes[max(0, end - 20) : end]
+            read = max([read, *(tokens for prefix, tokens in near if prefix in self._stored)])
+        self._stored.update(prefix for prefix, _ in request.marks)
+        cached = request.marks[-1][1] if request.marks else 0
+        return {
+            "input_tokens": request.tokens - cached,
+            "cache_read_input_tokens": read,
+            "cache_creation_input_tokens": cached - read,
+            "output_tokens": 1,
+        }

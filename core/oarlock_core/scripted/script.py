@@ -1,0 +1,54 @@
+"""The steps of a script. Each answers one request."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+Request = dict[str, Any]
+
+
+class Call:
+    """A tool call. `raw` is sent in place of the arguments' JSON."""
+
+    def __init__(self, name: str, raw: str | None = None, /, **arguments: object) -> None:
+        self.name = name
+        self.raw = raw
+        self.arguments = arguments
+
+
+@dataclass
+class Reply:
+    """Streams `chunk` characters a delta, `delay` seconds apart.
+
+    With `hold`, it stalls after the text until the event is set. With `cut`, the stream
+    ends there cleanly but unfinished; with `overload`, it ends in an error event.
+    """
+
+    text: str | None = None
+    calls: Sequence[Call] = ()
+    thinking: str | None = None
+    stop_reason: str | None = None
+    chunk: int = 24
+    delay: float = 0
+    hold: threading.Event | None = None
+    cut: bool = False
+    overload: bool = False
+
+
+@dataclass
+class Failure:
+    status: int
+    message: str = "scripted failure"
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class RawStream:
+    """Server-sent events, sent as they are."""
+
+    body: bytes
+
+
+Response = Reply | Failure | RawStream
+Step = Response | Callable[[Request], Response]
