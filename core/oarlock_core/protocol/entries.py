@@ -102,7 +102,10 @@ class Approval(Fact, tag="approval"):
 
 
 class ToolResult(Fact, tag="tool_result"):
-    """`text` is what the model reads. `diff` comes with an edit or a write."""
+    """`text` is what the model reads. `diff` comes with an edit or a write.
+
+    `seen` maps each file that the model now knows to the hash of its content.
+    """
 
     call_id: str
     tool: str
@@ -112,6 +115,7 @@ class ToolResult(Fact, tag="tool_result"):
     duration_ms: int | None = None
     exit_code: int | None = None
     diff: FileDiff | None = None
+    seen: dict[str, str] = {}
     changes: list[FileChange] = []
     uncaptured: list[Uncaptured] = []
 

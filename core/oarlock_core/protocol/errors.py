@@ -25,6 +25,7 @@ ErrorCode = Literal[
     "prompt_gone",
     "image_unreadable",
     "image_missing",
+    "instructions_invalid",
     "skill_not_found",
     "skill_invalid",
     "context_size_invalid",

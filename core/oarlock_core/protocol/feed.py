@@ -96,11 +96,14 @@ class Totals(Struct, frozen=True):
 
 
 class Status(Struct, frozen=True):
+    """`unsaved` is why the last turn stopped, when not even that could be journalled."""
+
     activity: Activity | None = None
     prompts: list[Prompt] = []
     queue: list[Message] = []
     jobs: list[Job] = []
     totals: Totals = Totals()
+    unsaved: Problem | None = None
 
 
 class Committed(Struct, tag="committed"):

@@ -1,0 +1,7 @@
+"""The loop and the tool runner. They know a session only as a `Host`."""
+
+from .compactor import Compactor
+from .host import Decision, Host
+from .loop import run_turn
+
+__all__ = ["Compactor", "Decision", "Host", "run_turn"]

@@ -1,0 +1,75 @@
+"""The one path from a call to leave to run it."""
+
+from collections.abc import Callable
+
+from ..permissions import DANGEROUS, judge, worst
+from ..protocol.entries import Approval, ToolCall
+from ..protocol.prompts import ApprovalPrompt, Effect, Ruling
+from ..protocol.stamps import new_id
+from ..tools import Action, Tool, ToolContext
+from .host import Host
+
+IN_PLAN_MODE = "Refused: nothing may be changed in plan mode. Put this step in your plan."
+NO_SANDBOX = "Refused: with no sandbox, plan mode runs only commands that provably just read."
+
+
+class Refused(Exception):
+    """Its message is for the model."""
+
+
+async def authorised(
+    host: Host, call: ToolCall, tool: Tool, make_context: Callable[[], ToolContext]
+) -> Action:
+    context = make_context()
+    action = await tool.prepare(context)
+    rulings = _judge(host, action, context)
+    if denied := [ruling for ruling in rulings if ruling.decision == "deny"]:
+        raise Refused(NO_SANDBOX if denied[0].reason == "no_sandbox" else IN_PLAN_MODE)
+    asked = [ruling for ruling in rulings if ruling.decision == "ask"]
+    if not asked:
+        return action
+    decision = await host.approve(_prompt(call, action, rulings, asked))
+    if decision is None:
+        needs = ", ".join(dict.fromkeys(ruling.effect.kind.replace("_", " ") for ruling in asked))
+        raise Refused(
+            f"Refused: this needs the user's approval ({needs}), and nobody is there to ask."
+            " Go on without it if you can, and say what is left to do."
+        )
+    host.commit(Approval(call.id, rulings, decision.choice, decision.feedback))
+    if decision.choice == "deny":
+        advice = decision.feedback.strip()
+        instead = f"They say: {advice}" if advice else "Do not try it another way."
+        raise Refused(f"The user denied this. {instead}")
+    if host.mode == "plan" and context.mode != "plan":
+        raise Refused(IN_PLAN_MODE)
+    return action
+
+
+def _judge(host: Host, action: Action, context: ToolContext) -> list[Ruling]:
+    unfenced = action.shell is not None and not action.shell.sandboxed
+    grants = host.grants()
+
+    def label(effect: Effect) -> str:
+        return effect.target and host.workspace.fence.label(effect.target)
+
+    return [judge(e, label(e), context.mode, grants, unfenced) for e in action.effects]
+
+
+def _prompt(
+    call: ToolCall, action: Action, rulings: list[Ruling], asked: list[Ruling]
+) -> ApprovalPrompt:
+    shell = action.shell
+    return ApprovalPrompt(
+        id=new_id(),
+        call_id=call.id,
+        tool=call.name,
+        headline=worst(asked),
+        dangerous=any(ruling.effect.kind in DANGEROUS for ruling in asked),
+        rulings=rulings,
+        command=shell.command if shell else None,
+        summary_complete=shell is None
+        or any(ruling.effect.command == shell.command.strip() for ruling in asked),
+        sandboxed=shell is not None and shell.sandboxed,
+        reason=shell.reason if shell else None,
+        preview=action.preview,
+    )

@@ -1,0 +1,94 @@
+"""Makes room in the window: first by dropping old tool output, then by a summary."""
+
+from typing import Literal
+
+from ..context import compaction
+from ..protocol.entries import Compaction, Text
+from ..protocol.errors import OarlockError
+from ..providers import Message, ModelRequest, Prefix, ProviderError
+from .host import Host
+from .retries import complete
+
+Trigger = Literal["manual", "near_limit", "overflow"]
+RECENT_TOKENS = 20_000
+# A compaction that saves less than this share would only have to be done again.
+LEAST_SAVING = 0.1
+
+
+class Compactor:
+    """Each compaction is a single entry, so one that fails changes nothing."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._failed_at = 0
+
+    async def make_room(self) -> bool:
+        """Near the limit a failure is borne, since the request may well still fit."""
+        history, window = self._host.history, self._host.window
+        if history.tokens <= max(compaction.limit_of(window), self._failed_at + window // 10):
+            return False
+        try:
+            await self.compact("near_limit")
+        except OarlockError as error:
+            if error.problem.code not in ("context_overflow", "compaction_failed"):
+                raise
+            self._failed_at = history.tokens
+            return False
+        return True
+
+    async def compact(self, trigger: Trigger) -> None:
+        host, history = self._host, self._host.history
+        cannot = OarlockError("context_overflow", window=host.window)
+        if trigger == "manual":
+            cannot = OarlockError("nothing_to_compact")
+        if not history.messages:
+            raise cannot
+        before = compaction.estimated_tokens(history)
+        # The estimate is scaled to the provider's own count, where that is higher.
+        scale = max(1, history.tokens / before)
+        room = min(before, int(host.window / scale))
+        through = compaction.recent_cut(history, min(room // 5, RECENT_TOKENS))
+
+        def commit(summary: str | None, cost: float | None) -> None:
+            after = int(
+                compaction.tokens_after(history, through, summary) * history.tokens / before
+            )
+            host.commit(Compaction(trigger, through, summary, history.tokens, after, cost))
+
+        if trigger != "manual" and compaction.tokens_after(history, through, None) < room * 0.55:
+            commit(None, None)
+            return
+        kept = host.carried_over(through)
+        goal = before * (1 - LEAST_SAVING)
+        if compaction.tokens_after(history, through, kept) > goal:
+            raise cannot
+        text, cost = await self._summarise(through, room * 3 // 5)
+        summary = compaction.clip(text, max(2000, room // 2)) + kept
+        if compaction.tokens_after(history, through, summary) > goal:
+            raise cannot
+        commit(summary, cost)
+
+    async def _summarise(self, through: int, budget: int) -> tuple[str, float | None]:
+        host = self._host
+        connection = await host.connect()
+        for share in (1, 2, 4):
+            text = compaction.transcript(host.history, through, budget // share)
+            message = Message(
+                "user", [Text(f"<transcript>\n{text}\n</transcript>\n\nSummarise it.")]
+            )
+            prefix = Prefix(compaction.SUMMARY_PROMPT, [])
+            request = ModelRequest(connection.model, "low", prefix, [message], cache=False)
+            try:
+                answer = await complete(host, connection, request, lambda *_: None, "compacting")
+            except ProviderError as error:
+                if error.remedy != "compact":
+                    raise
+                if error.window:
+                    host.learn_window(error.window)
+                    budget = min(budget, error.window)
+                continue
+            summary = "\n".join(block.text for block in answer.blocks if isinstance(block, Text))
+            if summary and answer.stop_reason == "end_turn":
+                return summary, await connection.cost_of(answer.usage)
+            break
+        raise OarlockError("compaction_failed")

@@ -1,0 +1,113 @@
+"""Runs tool calls. Every call passes through the one authorisation here."""
+
+import functools
+import itertools
+import logging
+import time
+from typing import Literal
+
+import msgspec
+import trio
+
+from ..protocol.entries import ToolCall, ToolResult
+from ..protocol.errors import OarlockError
+from ..protocol.feed import LiveTool
+from ..protocol.prompts import Question, QuestionPrompt
+from ..protocol.stamps import new_id, now_ms
+from ..tools import TOOLS, Result, Tool, ToolContext, ToolError
+from ..workspace.files import printable
+from ..workspace.search import SearchError
+from .authorisation import Refused, authorised
+from .host import Host
+
+Status = Literal["ok", "failed", "denied", "interrupted"]
+STOPPED = "[Interrupted by the user before it finished.]"
+log = logging.getLogger(__name__)
+
+
+async def run_calls(host: Host, calls: list[ToolCall]) -> list[ToolResult]:
+    """Adjacent read-only calls run at the same time; the others, in order."""
+    host.show_phase("tools")
+    results: dict[str, ToolResult] = {}
+
+    async def run(call: ToolCall) -> None:
+        results[call.id] = await run_call(host, call)
+
+    for read_only, adjacent in itertools.groupby(calls, _is_read_only):
+        group = list(adjacent)
+        if read_only and len(group) > 1:
+            async with trio.open_nursery() as nursery:
+                for call in group:
+                    nursery.start_soon(run, call)
+        else:
+            for call in group:
+                await run(call)
+    return [results[call.id] for call in calls]
+
+
+def _is_read_only(call: ToolCall) -> bool:
+    return call.name in TOOLS and TOOLS[call.name].read_only
+
+
+async def run_call(host: Host, call: ToolCall) -> ToolResult:
+    await trio.lowlevel.checkpoint_if_cancelled()
+    result = Result()
+    started: float | None = None
+    started_at = 0
+
+    def show_output(output: str) -> None:
+        host.show_tool(LiveTool(call.id, started_at, output))
+
+    async def ask(questions: list[Question]) -> list[str] | None:
+        return await host.ask(QuestionPrompt(new_id(), call.id, questions))
+
+    def context() -> ToolContext:
+        set_plan = functools.partial(host.set_plan, call.id)
+        return ToolContext(host.workspace, host.mode, host.history.seen, show_output, set_plan, ask)
+
+    def finish(status: Status, text: str) -> ToolResult:
+        duration = None if started is None else int((time.monotonic() - started) * 1000)
+        fields = {name: value for name, value in vars(result).items() if name != "failed"}
+        fields |= {"text": printable(text), "duration_ms": duration}
+        entry = ToolResult(call.id, call.name, status, **fields)
+        host.commit(entry)
+        return entry
+
+    try:
+        action = await authorised(host, call, _parse(call), context)
+        started, started_at = time.monotonic(), now_ms()
+        show_output("")
+        await action.run(result)
+    except Refused as refusal:
+        return finish("denied", str(refusal))
+    except Exception as error:
+        return finish("failed", _explain(error))
+    except BaseException:
+        finish("interrupted", f"{result.text}\n{STOPPED}".lstrip())
+        raise
+    return finish("failed" if result.failed else "ok", result.text)
+
+
+def _parse(call: ToolCall) -> Tool:
+    if call.defect:
+        raise ToolError(f"This call did not run: {call.defect}.")
+    if call.name not in TOOLS:
+        raise ToolError(f"There is no tool named {call.name}. The tools are: {', '.join(TOOLS)}.")
+    given = {name: value for name, value in call.input.items() if value is not None}
+    try:
+        return msgspec.convert(given, TOOLS[call.name], strict=False)
+    except msgspec.ValidationError as error:
+        raise ToolError(f"The arguments are wrong: {error}") from error
+
+
+def _explain(error: Exception) -> str:
+    match error:
+        case ToolError() | SearchError():
+            return str(error)
+        case OSError():
+            return f"{error.strerror}: {error.filename}" if error.filename else str(error)
+        case OarlockError(problem=problem):
+            facts = ": ".join(map(str, problem.params.values()))
+            return f"The call failed: {facts or problem.code.replace('_', ' ')}."
+    log.exception("A tool failed")
+    return f"The tool failed unexpectedly: {error!r}"

@@ -1,0 +1,5 @@
+"""The command line."""
+
+from .main import Desktop, main
+
+__all__ = ["Desktop", "main"]

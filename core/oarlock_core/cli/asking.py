@@ -1,0 +1,73 @@
+"""Puts a turn's questions to the person at the terminal."""
+
+import os
+
+import trio
+
+from ..protocol.commands import Answer, Approve
+from ..protocol.prompts import ApprovalChoice, ApprovalPrompt, EffectKind, QuestionPrompt
+from .terminal import note
+
+CONSEQUENCES: dict[EffectKind, str] = {
+    "read": "reads",
+    "inspect": "only reads",
+    "run": "runs",
+    "write": "writes",
+    "read_outside": "reads outside the project",
+    "read_secret": "reads a secret",
+    "git_write": "writes to the git repository",
+    "host_port": "connects to this computer's port",
+    "network": "uses the network",
+    "write_protected": "writes a protected file",
+    "write_outside": "writes outside the project",
+    "opaque": "runs something known only at run time",
+    "discard": "discards uncommitted work",
+    "delete": "deletes for good",
+    "force_push": "force-pushes",
+}
+CHOICES: dict[str, ApprovalChoice] = {"y": "once", "yes": "once", "s": "session", "p": "project"}
+DIFF_COLOURS = {"+": "green", "-": "red"}
+
+
+async def read_line(prompt: str) -> str | None:
+    """None at the end of input."""
+    note(prompt, "cyan", end="")
+    line = await trio.to_thread.run_sync(os.read, 0, 2**16, abandon_on_cancel=True)
+    return line.decode(errors="replace").strip() if line else None
+
+
+async def ask_approval(session_id: str, prompt: ApprovalPrompt) -> Approve:
+    colour = "red" if prompt.dangerous else "yellow"
+    note(f"\nThis {CONSEQUENCES[prompt.headline]}.", colour)
+    if prompt.command:
+        note(
+            f"  $ {prompt.command}" + ("" if prompt.sandboxed else "\n  (with no sandbox)"), colour
+        )
+    for ruling in (ruling for ruling in prompt.rulings if ruling.decision == "ask"):
+        what = f"{CONSEQUENCES[ruling.effect.kind]} {ruling.label}".strip()
+        note(f"  - {what}: {ruling.effect.command}" if ruling.effect.command else f"  - {what}")
+    if prompt.reason:
+        note(f"  The agent's reason: {prompt.reason}")
+    for line in (
+        line for hunk in (prompt.preview.hunks if prompt.preview else ()) for line in hunk.lines
+    ):
+        note(f"  {line}", DIFF_COLOURS.get(line[0]))
+    if prompt.dangerous:
+        question, choices = "Allow anyway? Type yes", {"yes": CHOICES["yes"]}
+    else:
+        question, choices = "Allow? [y] once, [s] for this session, [p] for this project", CHOICES
+    answer = await read_line(f"{question}; Enter denies, or say what to do instead: ") or ""
+    feedback = "" if answer.lower() in (*CHOICES, "n", "no") else answer
+    return Approve(session_id, prompt.id, choices.get(answer.lower(), "deny"), feedback)
+
+
+async def ask_questions(session_id: str, prompt: QuestionPrompt) -> Answer:
+    answers = []
+    for question in prompt.questions:
+        options = {str(number): option for number, option in enumerate(question.options, 1)}
+        note(f"\n{question.question}", "yellow")
+        for number, option in options.items():
+            note(f"  {number}. {option}", "yellow")
+        answer = await read_line("A number, or your own answer: ") or ""
+        answers.append(options.get(answer, answer))
+    return Answer(session_id, prompt.id, answers)

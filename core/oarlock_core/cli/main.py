@@ -1,0 +1,171 @@
+"""Parses the command line. Each command imports what it needs, so that all start quickly."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from .. import __version__
+
+F = TypeVar("F", bound=Callable[..., Any])
+MODES = ("plan", "ask", "auto", "unrestricted")
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
+
+
+@dataclass
+class Desktop:
+    """The window, which the core knows nothing of. `open` takes a folder, the data folder and
+    the core's environment, and returns an exit code."""
+
+    open: Callable[[str | None, Path, dict[str, str]], int]
+    problem: Callable[[], str | None]
+
+
+class Commands(click.Group):
+    def resolve_command(
+        self, context: click.Context, arguments: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if arguments[0] not in self.commands and os.path.isdir(arguments[0]):
+            return "[DIR]", window, arguments
+        if arguments[0] not in self.commands:
+            raise click.UsageError(f"{arguments[0]!r} is neither a command nor a folder.")
+        return super().resolve_command(context, arguments)
+
+
+def _change_folder(context: click.Context, parameter: click.Parameter, folder: str | None) -> None:
+    if folder:
+        context.meta["folder"] = os.path.abspath(folder)
+
+
+def in_folder(function: F) -> F:
+    option = click.option(
+        "-C",
+        metavar="DIR",
+        expose_value=False,
+        callback=_change_folder,
+        help="Act on this folder instead of the current one.",
+    )
+    return option(function)
+
+
+def on_session(function: F) -> F:
+    option = click.option("--session", metavar="ID", help="Act on this session, not the latest.")
+    return in_folder(option(function))
+
+
+def chosen_folder() -> str:
+    return str(click.get_current_context().meta.get("folder", os.curdir))
+
+
+@click.group(
+    cls=Commands,
+    invoke_without_command=True,
+    subcommand_metavar="[DIR | COMMAND [ARGS]...]",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, message="oarlock %(version)s")
+@in_folder
+@click.pass_context
+def oarlock(context: click.Context) -> None:
+    """A coding agent that you can leave running. With no command, opens the window."""
+    if context.invoked_subcommand is None:
+        context.invoke(window, folder=context.meta.get("folder"))
+
+
+@click.command()
+@click.argument("folder")
+@click.pass_obj
+def window(desktop: Desktop, folder: str | None) -> None:
+    from ..store.folder import DataFolder
+
+    data = DataFolder.from_environment().path
+    sys.exit(desktop.open(folder and os.path.abspath(folder), data, dict(os.environ)))
+
+
+@oarlock.command()
+@click.pass_obj
+def demo(desktop: Desktop) -> None:
+    """Watch a scripted model fix a bug in a throw-away project. Needs no key."""
+    from .demo import run_demo
+
+    sys.exit(run_demo(desktop.open))
+
+
+@oarlock.command()
+@click.argument("prompt")
+@click.option("--model", metavar="ID", help="A Claude model, or PROVIDER/NAME.")
+@click.option("--effort", type=click.Choice(EFFORTS), help="How hard the model thinks.")
+@click.option("--mode", type=click.Choice(MODES), help="What runs without a question [auto].")
+@click.option("--continue", "resume", is_flag=True, help="Go on in the folder's latest session.")
+@click.option("--session", metavar="ID", help="Go on in this session.")
+@click.option("--json", "as_json", is_flag=True, help="Print every update as a JSON line.")
+@in_folder
+def run(prompt: str, **options: Any) -> None:
+    """Run one turn without a window. A PROMPT of - is read from standard input."""
+    if options["resume"] and options["session"]:
+        raise click.UsageError("Give --continue or --session, not both.")
+    from .run import RunOptions, run_prompt
+
+    sys.exit(run_prompt(prompt, RunOptions(chosen_folder(), **options)))
+
+
+def _revert_command(name: str, summary: str) -> None:
+    @oarlock.command(name, help=summary)
+    @click.option("--turn", type=click.IntRange(1), metavar="N", help="Turns count from 1.")
+    @click.option("--keep", multiple=True, metavar="PATH", help="Leave this file as it is.")
+    @on_session
+    def revert(turn: int | None, keep: tuple[str, ...], session: str | None) -> None:
+        from .undo import revert_turn
+
+        sys.exit(revert_turn(chosen_folder(), session, turn, keep, undo=name == "undo"))
+
+
+_revert_command("undo", "Take back a turn's changes to files, keeping all others.")
+_revert_command("redo", "Make a turn's undone changes again.")
+
+
+@oarlock.command()
+@in_folder
+def sessions() -> None:
+    """List the folder's sessions, latest first."""
+    from .reports import list_sessions
+
+    sys.exit(list_sessions(chosen_folder()))
+
+
+@oarlock.command()
+@click.option("--format", "form", type=click.Choice(["md", "json"]), default="md")
+@on_session
+def export(form: Any, session: str | None) -> None:
+    """Print a session as Markdown or JSON."""
+    from .reports import export_session
+
+    sys.exit(export_session(chosen_folder(), session, form))
+
+
+@oarlock.command()
+@click.pass_obj
+def doctor(desktop: Desktop) -> None:
+    """Check what Oarlock needs of this machine, and say how to mend what is missing."""
+    from .doctor import examine
+
+    sys.exit(examine(desktop.problem))
+
+
+@oarlock.command()
+def core() -> None:
+    """Serve the core as JSON-RPC lines on standard input and output."""
+    import trio
+
+    from ..server.stdio import serve
+    from ..store import DataFolder
+
+    trio.run(serve, DataFolder.from_environment())
+
+
+def main(desktop: Desktop) -> None:
+    oarlock(obj=desktop, prog_name="oarlock")

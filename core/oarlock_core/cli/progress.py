@@ -1,0 +1,118 @@
+"""Shows a turn in a terminal: the answer on standard output, the rest on standard error."""
+
+import sys
+
+from ..protocol.changes import Uncaptured
+from ..protocol.entries import (
+    AssistantMessage,
+    Compaction,
+    Entry,
+    Plan,
+    SetAside,
+    Text,
+    ToolCall,
+    ToolResult,
+    TurnEnded,
+)
+from ..protocol.feed import (
+    Change,
+    Committed,
+    Delta,
+    DraftDropped,
+    Retry,
+    StatusChanged,
+    ToolProgress,
+)
+from ..protocol.stamps import now_ms
+from .terminal import note, one_line, say, wording
+
+PLAN_MARKS = {"completed": "✓", "in_progress": "▸", "pending": "·"}
+UNCAPTURED = {
+    "ignored_folder": "the ignored folder {}",
+    "large_file": "the large file {}",
+    "unreadable": "{}, which could not be read",
+    "background_job": "later writes by the background command {}",
+    "outside": "writes to {}, outside the project",
+    "no_snapshot": "a command that has no snapshot ({})",
+}
+
+
+def describe_uncaptured(uncaptured: Uncaptured) -> str:
+    return (
+        f"Undo does not cover {UNCAPTURED[uncaptured.reason].format(one_line(uncaptured.subject))}."
+    )
+
+
+class Progress:
+    """Text streams only to a terminal. A pipe gets the finished answer, and no failed attempt."""
+
+    def __init__(self) -> None:
+        self._streams = sys.stdout.isatty()
+        self._mid_line = False
+        self._unannounced: dict[str, ToolCall] = {}
+        self._retry: Retry | None = None
+
+    def show(self, change: Change) -> None:
+        match change:
+            case Delta(kind="text") if self._streams:
+                say(change.text, end="")
+                self._mid_line = True
+            case DraftDropped():
+                self._end_line()
+            case ToolProgress():
+                self._announce(change.tool.call_id)
+            case StatusChanged(status=status) if status.activity:
+                retry = status.activity.retry
+                if retry and retry != self._retry:
+                    wait = max(0, retry.resume_at - now_ms()) / 1000
+                    attempt = f"Attempt {retry.attempt} of {retry.max_attempts} in {wait:.0f} s."
+                    note(f"{wording(retry.problem)} — {attempt}", "yellow")
+                self._retry = retry
+            case Committed():
+                self._show_entry(change.entry)
+
+    def _end_line(self) -> None:
+        if self._mid_line:
+            say("")
+        self._mid_line = False
+
+    def _announce(self, call_id: str) -> None:
+        call = self._unannounced.pop(call_id, None)
+        if call and call.name != "update_plan":
+            subjects = (call.input.get(name) for name in ("command", "pattern", "path", "id"))
+            subject = next(filter(None, subjects), "")
+            note(one_line(f"› {call.name} {subject}"))
+
+    def _show_entry(self, entry: Entry) -> None:
+        match entry:
+            case AssistantMessage():
+                self._end_line()
+                calls = {block.id: block for block in entry.blocks if isinstance(block, ToolCall)}
+                self._unannounced |= calls
+                text = "\n\n".join(block.text for block in entry.blocks if isinstance(block, Text))
+                if text and not self._streams:
+                    (note if calls else say)(text)
+            case ToolResult():
+                self._announce(entry.call_id)
+                if entry.status != "ok":
+                    why = f"exit code {entry.exit_code}" if entry.exit_code else entry.text
+                    note(f"  {entry.status}: {one_line(why, 200)}", "yellow")
+            case Plan():
+                note("\n".join(f"  {PLAN_MARKS[step.status]} {step.step}" for step in entry.steps))
+            case Compaction():
+                note(f"Compacted from {entry.tokens_before:,} to {entry.tokens_after:,} tokens.")
+            case SetAside():
+                note(
+                    f"Set earlier {entry.what} aside, as the provider said: {entry.detail}",
+                    "yellow",
+                )
+            case TurnEnded():
+                self._show_ending(entry)
+
+    def _show_ending(self, ending: TurnEnded) -> None:
+        if files := [file for file in ending.files if not file.path.endswith("/")]:
+            added, removed = sum(f.added for f in files), sum(f.removed for f in files)
+            count = f"{len(files)} file{'s' * (len(files) > 1)}"
+            note(f"Changed {count} (+{added} −{removed}). `oarlock undo` takes that back.")
+        for uncaptured in ending.uncaptured:
+            note(describe_uncaptured(uncaptured), "yellow")

@@ -1,0 +1,170 @@
+"""The journal as the model sees it. Appending an entry changes nothing before it."""
+
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from ..protocol.entries import (
+    AssistantMessage,
+    Compaction,
+    Entry,
+    Image,
+    Note,
+    RedactedThinking,
+    Revert,
+    Rewind,
+    SetAside,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+from ..providers import Message, Part, Prefix, ToolOutput
+from .notes import STANDING, wrap
+
+PRUNED = "[This output was dropped to save space. Run the call again if you need it.]"
+NO_IMAGE = "[An image was here, but this model or provider does not take it.]"
+THOUGHTS = (Thinking, RedactedThinking)
+
+
+def estimate(item: Part | str | object) -> int:
+    """Tokens. Bytes are a fair measure for English and Chinese alike."""
+    if isinstance(item, Image):
+        return item.width * item.height // 750 + 1
+    if isinstance(item, ToolOutput):
+        return estimate(item.text) + sum(map(estimate, item.images)) + 15
+    text = item.text if isinstance(item, Text | Thinking) else item
+    data = text.encode() if isinstance(text, str) else msgspec.json.encode(text)
+    return len(data) * 2 // 7 + 1
+
+
+class History:
+    """`entries` are the visible ones, from the latest summary's cut on."""
+
+    def __init__(
+        self, prefix: Prefix, entries: Iterable[Entry], model: str, takes_images: bool
+    ) -> None:
+        self.prefix = prefix
+        self.model = model
+        self.takes_images = takes_images
+        self.entries = list(entries)
+        self._build()
+
+    def _build(self) -> None:
+        self.summary: Compaction | None = None
+        self._pruned_through = self._images_from = self._thinking_from = 0
+        for entry in self.entries:
+            self._note_break(entry)
+        if summary := self.summary:
+            self.entries = [e for e in self.entries if e.position > summary.through or e is summary]
+        self.messages: list[Message] = []
+        self.told: dict[str, str] = {}
+        self.seen: dict[str, str] = {}
+        self.call_ids: dict[str, int] = {}
+        self.tokens = estimate(self.prefix)
+        if self.summary:
+            self._extend("user", [Text(wrap("summary", self.summary.summary or ""))])
+        for entry in self.entries:
+            self._project(entry)
+
+    def _note_break(self, entry: Entry) -> bool:
+        """Thinking is bound to all that precedes it, so it cannot outlive a change to that."""
+        if isinstance(entry, Compaction):
+            if entry.summary is None:
+                self._pruned_through = entry.through
+            else:
+                self.summary = entry
+        elif isinstance(entry, SetAside):
+            if entry.what == "images":
+                self._images_from = entry.position
+        elif not (isinstance(entry, AssistantMessage) and entry.model != self.model):
+            return False
+        self._thinking_from = entry.position + 1
+        return True
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        if self._note_break(entry):
+            self._build()
+        else:
+            self._project(entry)
+
+    def _project(self, entry: Entry) -> None:
+        is_answer = isinstance(entry, AssistantMessage)
+        self._extend("assistant" if is_answer else "user", list(self.parts_of(entry)))
+        match entry:
+            case Note() if entry.topic in STANDING:
+                self.told[entry.topic] = entry.text
+            case ToolResult():
+                self.seen |= entry.seen
+            case AssistantMessage(usage=usage) if usage and entry.position >= self._thinking_from:
+                # The provider's count replaces the estimate, if it made one.
+                if counted := usage.input + usage.cache_read + usage.cache_write:
+                    self.tokens = counted + usage.output
+
+    def _extend(self, role: str, parts: list[Part]) -> None:
+        if not parts:
+            return
+        if not self.messages or self.messages[-1].role != role:
+            self.messages.append(Message("user" if role == "user" else "assistant", []))
+        message = self.messages[-1]
+        message.parts += parts
+        message.wire = None
+        self.tokens += sum(map(estimate, parts))
+        for part in parts:
+            if isinstance(part, ToolCall):
+                self.call_ids[part.id] = len(self.call_ids)
+            elif isinstance(part, ToolOutput):
+                message.parts.sort(key=self._rank)
+
+    def _rank(self, part: Part) -> int:
+        """Results come first, in the order of their calls."""
+        return self.call_ids[part.call_id] if isinstance(part, ToolOutput) else len(self.call_ids)
+
+    def parts_of(self, entry: Entry) -> Iterator[Part]:
+        shows_images = self.takes_images and entry.position > self._images_from
+        match entry:
+            case UserMessage():
+                yield from (image if shows_images else Text(NO_IMAGE) for image in entry.images)
+                yield from [Text(entry.text)] if entry.text.strip() else []
+            case Note():
+                yield Text(wrap(entry.topic, entry.text))
+            case AssistantMessage():
+                keeps = entry.position >= self._thinking_from and entry.stop_reason != "interrupted"
+                blocks = [b for b in entry.blocks if keeps or not isinstance(b, THOUGHTS)]
+                while blocks and isinstance(blocks[-1], THOUGHTS):
+                    blocks.pop()
+                yield from blocks
+            case ToolResult():
+                text, images = entry.text.strip("\n") or "[no output]", entry.images
+                if entry.position <= self._pruned_through and (len(text) > len(PRUNED) or images):
+                    text, images = PRUNED, []
+                if images and not shows_images:
+                    text, images = NO_IMAGE, []
+                yield ToolOutput(entry.call_id, text, images, entry.status != "ok")
+            case Revert() | Rewind() if _tells_of_files(entry):
+                verb = "undid" if entry.undone else "restored"
+                files = ", ".join(entry.paths[:50]) + (", and more" if entry.paths[50:] else "")
+                text = f"The user {verb} your changes to: {files}. Read these again before you rely on them."
+                yield Text(wrap("event", text))
+
+    def parts(self) -> Iterator[Part]:
+        return (part for message in self.messages for part in message.parts)
+
+    def has_thinking(self) -> bool:
+        return any(isinstance(part, THOUGHTS) for part in self.parts())
+
+    def has_images(self) -> bool:
+        return any(
+            isinstance(part, Image) or getattr(part, "images", None) for part in self.parts()
+        )
+
+    @property
+    def awaits_user(self) -> bool:
+        return not self.messages or self.messages[-1].role == "assistant"
+
+
+def _tells_of_files(entry: Revert | Rewind) -> bool:
+    """When the conversation went back with the files, the model has nothing to unlearn."""
+    return bool(entry.paths) and not (isinstance(entry, Rewind) and entry.resume_from is not None)

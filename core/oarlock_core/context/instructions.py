@@ -1,0 +1,44 @@
+"""AGENTS.md, or else CLAUDE.md: the user's own, and the project's."""
+
+import os
+from pathlib import Path
+
+from ..protocol.errors import OarlockError
+from ..workspace.files import printable, read_regular
+from ..workspace.git import find_repository
+from ..workspace.text import decode
+
+NAMES = ("AGENTS.md", "CLAUDE.md")
+USER_FILES = (".agents/AGENTS.md", ".codex/AGENTS.md", ".claude/CLAUDE.md")
+MAX_BYTES = 2**20
+
+
+def read_markdown(path: Path) -> str:
+    """A link must lead to Markdown, or a repository could have any file sent to the model."""
+    if path.is_symlink() and not os.path.realpath(path).lower().endswith((".md", ".mdc")):
+        raise OSError("it is a link to something other than a Markdown file")
+    if (file := decode(read_regular(path, MAX_BYTES))) is None:
+        raise OSError("it is not a text file")
+    return "\n".join(file.text.splitlines()).strip()
+
+
+def instructions(project: Path, data: Path) -> str:
+    """From the most general to the most specific."""
+    repository = find_repository(project)
+    root = repository.root if repository else project
+    folders = [folder for folder in (project, *project.parents) if folder.is_relative_to(root)]
+    choices = [[*(data / name for name in NAMES), *(Path.home() / name for name in USER_FILES)]]
+    choices += [[folder / name for name in NAMES] for folder in reversed(folders)]
+    sections = []
+    for candidates in choices:
+        if path := next(filter(os.path.isfile, candidates), None):
+            try:
+                text = read_markdown(path)
+            except OSError as error:
+                detail = error.strerror or str(error)
+                raise OarlockError("instructions_invalid", path=str(path), detail=detail) from error
+            whose = (
+                "The user's own instructions" if candidates is choices[0] else printable(str(path))
+            )
+            sections += [f"# {whose}\n\n{text}"] if text else []
+    return "\n\n".join(sections)

@@ -1,0 +1,47 @@
+"""Facts that can change during a session. They are appended, so the cached prefix holds."""
+
+import datetime
+import platform
+from collections.abc import Mapping
+
+from ..protocol.entries import Note
+from ..protocol.prompts import Mode
+from ..workspace.fence import Fence
+from ..workspace.git import find_repository
+
+STANDING = ("environment", "mode", "instructions", "skills")
+MODES: dict[Mode, str] = {
+    "plan": (
+        "Mode: plan. Change nothing: edits are refused, and commands cannot write to the project."
+        " Investigate, then end with a concrete plan. The user is offered to carry it out."
+    ),
+    "ask": "Mode: ask. The user approves each edit, and each command that does more than read.",
+    "auto": "Mode: auto. Edits in the project and sandboxed commands run without a question.",
+    "unrestricted": (
+        "Mode: unrestricted. There is no sandbox and nobody is asked, so `access` is not needed."
+        " Take care with anything outside the project."
+    ),
+}
+
+
+def environment(fence: Fence) -> str:
+    kind = "in a git repository" if find_repository(fence.project) else "not a git repository"
+    return (
+        f"Project root: {fence.project} ({kind})\n"
+        f"Scratch folder, for file tools and commands alike: {fence.temp}\n"
+        f"System: {platform.system()}. Today: {datetime.date.today()}."
+    )
+
+
+def changed_notes(facts: list[Note], told: Mapping[str, str]) -> list[Note]:
+    """The facts that the model has not been told, or has lost to a compaction."""
+    notes = (
+        Note(fact.topic, fact.text or "There are none now.")
+        for fact in facts
+        if fact.text or fact.topic in told
+    )
+    return [note for note in notes if told.get(note.topic) != note.text]
+
+
+def wrap(topic: str, text: str) -> str:
+    return f'<oarlock topic="{topic}">\n{text}\n</oarlock>'

@@ -1,0 +1,108 @@
+"""What a git command line does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..protocol.prompts import EffectKind
+from .words import Words, has_flag, operands, skip_options
+
+GLOBAL_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
+HARMLESS_GLOBALS = ("-C", "-P", "--no-pager", "--no-optional-locks", "--version")
+READERS = {
+    *("status", "diff", "log", "show", "blame", "grep", "shortlog", "describe", "rev-parse"),
+    *("rev-list", "ls-files", "ls-tree", "cat-file", "merge-base", "show-ref", "for-each-ref"),
+    *("check-ignore", "check-attr", "diff-tree", "name-rev", "count-objects", "version"),
+}
+# These leave git's own files alone, though they may write others.
+LEAVE_GIT_ALONE = ("archive", "format-patch", "help", "ls-remote")
+LISTING_SUBCOMMANDS = {
+    "stash": ("list", "show"),
+    "worktree": ("list",),
+    "remote": (None, "get-url"),
+    "reflog": (None, "show"),
+    "submodule": (None, "status"),
+    "config": ("get", "list"),
+}
+LISTING_FLAGS = ("list", "contains", "merged", "no-merged", "points-at")
+REMOTE = ("push", "pull", "fetch", "clone", "ls-remote")
+CONFIGURING = ("config", "remote", "submodule", "init", "clone", "lfs", "sparse-checkout")
+
+
+@dataclass
+class GitCommand:
+    """`configures` says that it writes git's config or hooks, which can name programs."""
+
+    kinds: set[EffectKind]
+    configures: bool = False
+    prefix: list[str] | None = None
+
+
+def read_git(words: Words, exists: Callable[[str], bool]) -> GitCommand:
+    rest = skip_options(words, GLOBAL_WITH_VALUE)
+    leading = words[: len(words) - len(rest)]
+    harmless = all(w in HARMLESS_GLOBALS for w in leading if w is None or w.startswith("-"))
+    name, words = (rest[0], rest[1:]) if rest else ("version", [])
+    if name is None:
+        return GitCommand({"opaque", "git_write"})
+    kinds: set[EffectKind] = {"network"} if name in REMOTE else set()
+    if name in READERS or _only_lists(name, words):
+        escapes = has_flag(words, "O", "output", "ext-diff", "open-files-in-pager")
+        return GitCommand({"inspect" if harmless and not escapes and None not in words else "run"})
+    if name in LEAVE_GIT_ALONE or (name == "apply" and not has_flag(words, "3", "index", "cached")):
+        return GitCommand(kinds | {"run"})
+    kinds |= {"run", "git_write"}
+    if danger := _danger(name, words, exists):
+        kinds.add(danger)
+    configures = name in CONFIGURING or _sets_upstream(name, words)
+    takes_programs = name in ("rebase", "bisect", "filter-branch", "difftool", "mergetool")
+    open_ended = not (leading or configures or takes_programs or name in REMOTE)
+    return GitCommand(kinds, configures, ["git", name] if open_ended else None)
+
+
+def _only_lists(name: str, words: Words) -> bool:
+    named = operands(words)
+    if name in ("branch", "tag"):
+        changes = has_flag(words, "dDmMcCuf", "delete", "move", "copy", "unset-upstream", "edit")
+        changes |= any(str(word).startswith("--set-upstream") for word in words)
+        return not changes and (not named or has_flag(words, "l", *LISTING_FLAGS))
+    if name == "config" and not has_flag(words, "e", "unset-all", "edit", "remove-section"):
+        return len(named) == 1 or has_flag(words, "l", "list", "get-all", "get-regexp")
+    return next(iter(named), None) in LISTING_SUBCOMMANDS.get(name, ())
+
+
+def _sets_upstream(name: str, words: Words) -> bool:
+    if name == "branch":
+        return has_flag(words, "dDmMcCut", "delete", "move", "set-upstream-to", "unset-upstream")
+    if name in ("checkout", "switch"):
+        return has_flag(words, "t", "track")
+    return name == "push" and has_flag(words, "u", "set-upstream")
+
+
+def _danger(name: str, words: Words, exists: Callable[[str], bool]) -> EffectKind | None:
+    named = operands(words)
+    forced = has_flag(words, "f", "force")
+    match name:
+        case "push":
+            rewrites = has_flag(words, "fd", "force-with-lease", "delete", "mirror", "prune")
+            return "force_push" if rewrites or any(str(w)[:1] in "+:" for w in named) else None
+        case "clean":
+            return None if has_flag(words, "n", "dry-run") else "delete"
+        case "rm" | "worktree":
+            return "delete" if forced else None
+        case "branch":
+            deleting = has_flag(words, "d", "delete")
+            return "delete" if has_flag(words, "D") or (deleting and forced) else None
+        case "reset":
+            discards = has_flag(words, "", "hard")
+        case "restore":
+            discards = has_flag(words, "W", "worktree") or not has_flag(words, "S", "staged")
+        case "switch":
+            discards = forced or has_flag(words, "", "discard-changes")
+        case "stash":
+            discards = next(iter(named), None) in ("drop", "clear")
+        case "checkout":
+            names_paths = len(named) > 1 or any(w is None or exists(w) for w in named)
+            discards = forced or "--" in words or (names_paths and not has_flag(words, "bB"))
+        case _:
+            discards = False
+    return "discard" if discards else None

@@ -1,0 +1,12 @@
+"""The form of ids and times on the wire."""
+
+import os
+import time
+
+
+def new_id() -> str:
+    return os.urandom(8).hex()
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000

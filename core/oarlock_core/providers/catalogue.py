@@ -1,0 +1,193 @@
+"""The configured providers: their addresses, keys and models."""
+
+import functools
+import os
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+import trio
+from msgspec.structs import replace
+
+from ..protocol.app import Model, Preset, Provider
+from ..protocol.commands import SaveProvider
+from ..protocol.entries import Usage
+from ..protocol.errors import OarlockError
+from ..store import Store
+from .messages import Client, Completion, OnDelta
+from .models import ANTHROPIC, NEWEST, guess_model, qualified, split
+from .prices import cost_of
+
+PRESETS = [
+    Preset(ANTHROPIC, "Anthropic", "anthropic", "https://api.anthropic.com"),
+    Preset("custom", "Anthropic-compatible", "anthropic", ""),
+]
+ENVIRONMENT_PREFIX = {ANTHROPIC: "ANTHROPIC"}
+ASSUMED_WINDOW = 200_000
+Saved = dict[str, Provider]
+
+in_thread = functools.partial(trio.to_thread.run_sync, abandon_on_cancel=True)
+
+
+@dataclass
+class Connection:
+    client: Client
+    model: Model
+    reached: bool = False
+
+    async def stream(self, body: bytes, on_delta: OnDelta) -> Completion:
+        completion = await self.client.stream(body, self.model, on_delta)
+        self.reached = True
+        return completion
+
+    async def cost_of(self, usage: Usage | None) -> float | None:
+        if usage is None:
+            return None
+        return await in_thread(cost_of, usage, *split(self.model.id))
+
+
+class Catalogue:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._clients: dict[tuple[str, str, str], Client] = {}
+
+    def _saved(self) -> Saved:
+        return self._store.preferences.get("providers", Saved)
+
+    def providers(self) -> list[Provider]:
+        saved = self._saved()
+        return [self.provider(provider_id) for provider_id in {ANTHROPIC: None} | saved]
+
+    def provider(self, provider_id: str) -> Provider:
+        """A key in the environment goes to the environment's address, and a stored key to the
+        stored one. With no key stored, the environment fills in."""
+        provider = self._saved().get(provider_id)
+        if prefix := ENVIRONMENT_PREFIX.get(provider_id):
+            preset = next(preset for preset in PRESETS if preset.id == provider_id)
+            url = os.environ.get(f"{prefix}_BASE_URL", "").rstrip("/") or preset.base_url
+            provider = provider or Provider(preset.id, preset.name, preset.wire, url)
+            unkeyed = provider.key_source == "none" and provider.base_url == url
+            if unkeyed and os.environ.get(f"{prefix}_API_KEY", "").strip():
+                provider = replace(provider, key_source="environment")
+        if provider is None:
+            raise OarlockError("provider_unknown", provider=provider_id)
+        models = self._store.preferences.get(_models_key(provider), list[Model])
+        models = models or [guess_model(name) for name in NEWEST if provider_id == ANTHROPIC]
+        # A server of one's own often needs no key.
+        ready = provider.key_source != "none" or prefix is None
+        return replace(provider, models=models, ready=ready)
+
+    async def save(self, wanted: SaveProvider) -> Provider:
+        url = wanted.base_url.strip().rstrip("/")
+        _check_url(url)
+        if not re.fullmatch(r"[\w.-]{1,40}", wanted.id):
+            raise OarlockError("bad_params", detail="a provider's id is one short word")
+        old = self._saved().get(wanted.id)
+        provider = Provider(wanted.id, wanted.name.strip() or wanted.id, wanted.wire, url)
+        if wanted.key is None:
+            # A key does not follow its provider to another host.
+            if old and urlsplit(old.base_url).netloc == urlsplit(url).netloc:
+                provider = replace(provider, key_source=old.key_source)
+        elif wanted.key.strip():
+            place = await in_thread(self._store.keys.put, wanted.id, _checked_key(wanted.key))
+            provider = replace(provider, key_source=place)
+        if old and old.key_source != "none" and provider.key_source == "none":
+            await in_thread(self._store.keys.remove, wanted.id)
+        self._put(wanted.id, provider)
+        return self.provider(wanted.id)
+
+    async def remove(self, provider_id: str) -> None:
+        await in_thread(self._store.keys.remove, provider_id)
+        self._put(provider_id, None)
+
+    def _put(self, provider_id: str, provider: Provider | None) -> None:
+        with self._store.database.transaction():
+            saved = {**self._saved(), provider_id: provider}
+            self._store.preferences.put("providers", {id: p for id, p in saved.items() if p})
+        self._clients.clear()
+
+    async def check(self, provider_id: str) -> Provider:
+        provider = self.provider(provider_id)
+        client = await self._client(provider)
+        with trio.move_on_after(30) as deadline:
+            models = await client.list_models()
+        if deadline.cancelled_caught:
+            raise OarlockError("provider_unreachable", url=provider.base_url, detail="timed out")
+        self.set_models(provider, models)
+        return self.provider(provider_id)
+
+    def set_models(self, provider: Provider, models: list[Model]) -> None:
+        self._store.preferences.put(_models_key(provider), models)
+        self._store.preferences.put(_windows_key(provider), {})
+
+    def model(self, model_id: str) -> Model:
+        """Raises when the model could not be called, so that a turn can refuse to start."""
+        provider = self.provider(split(model_id)[0])
+        if not provider.ready:
+            raise OarlockError("key_missing", provider=provider.name)
+        _check_url(provider.base_url)
+        return self.describe(model_id)
+
+    def describe(self, model_id: str) -> Model:
+        provider = self.provider(split(model_id)[0])
+        model_id = qualified(*split(model_id))
+        return next((m for m in provider.models if m.id == model_id), guess_model(model_id))
+
+    def window(self, model: Model) -> int:
+        """The user's override or the provider's figure, unless an error showed it to be less."""
+        believed = self._store.preferences.settings().context_window or model.context_window
+        key = _windows_key(self.provider(split(model.id)[0]))
+        learned = self._store.preferences.get(key, dict[str, int]).get(model.id)
+        return min(filter(None, (believed, learned)), default=ASSUMED_WINDOW)
+
+    def learn_window(self, model: Model, tokens: int) -> None:
+        """Holds until the provider is next checked."""
+        key = _windows_key(self.provider(split(model.id)[0]))
+        learned = self._store.preferences.get(key, dict[str, int])
+        self._store.preferences.put(key, learned | {model.id: tokens})
+
+    async def connect(self, model_id: str) -> Connection:
+        model = self.model(model_id)
+        return Connection(await self._client(self.provider(split(model_id)[0])), model)
+
+    async def _client(self, provider: Provider) -> Client:
+        identity = (provider.id, provider.base_url, provider.key_source)
+        if identity not in self._clients:
+            self._clients[identity] = await in_thread(self._make_client, provider)
+        return self._clients[identity]
+
+    def _make_client(self, provider: Provider) -> Client:
+        key: str | None = "none" if provider.ready else None
+        if provider.key_source == "environment":
+            key = _checked_key(os.environ[f"{ENVIRONMENT_PREFIX[provider.id]}_API_KEY"])
+        elif provider.key_source != "none":
+            key = self._store.keys.get(provider.id, provider.key_source)
+        if not key:
+            raise OarlockError("key_missing", provider=provider.name)
+        from .anthropic import AnthropicClient
+
+        return AnthropicClient(provider, key, self._store.blobs)
+
+
+def _models_key(provider: Provider) -> str:
+    return f"models {provider.id} {provider.base_url}"
+
+
+def _windows_key(provider: Provider) -> str:
+    return f"windows {provider.id} {provider.base_url}"
+
+
+def _check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not url.isprintable() or " " in url:
+        raise OarlockError("url_invalid", url=url)
+
+
+def _checked_key(key: str) -> str:
+    if not re.fullmatch(r"[!-~]{1,4096}", key.strip()):
+        raise OarlockError("key_invalid")
+    return key.strip()

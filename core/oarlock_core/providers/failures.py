@@ -1,0 +1,65 @@
+"""Names a provider's failure, and decides what could mend it."""
+
+import re
+import time
+from collections.abc import Mapping
+from email.utils import mktime_tz, parsedate_tz
+
+from .messages import ProviderError
+
+OVERFLOW = re.compile(
+    r"prompt is too long|exceed_context_size|context[ _](length|size|window|limit)", re.IGNORECASE
+)
+WINDOW = re.compile(r"> (\d+)|'n_ctx': (\d+)|context (?:length is|size \() ?(\d+)")
+
+
+def refusal(
+    provider: str, model: str, status: int, body: object, headers: Mapping[str, str]
+) -> ProviderError:
+    """The error for an HTTP status that is not success."""
+    detail = _detail(body) or f"HTTP {status}"
+    if status == 401:
+        return ProviderError("key_rejected", provider=provider, detail=detail)
+    if status == 404:
+        return ProviderError("model_not_found", provider=provider, model=model, detail=detail)
+    if status in (408, 409, 429) or status >= 500:
+        error = ProviderError("provider_busy", provider=provider, detail=detail)
+        error.remedy, error.retry_after = "wait", _retry_after(headers.get("retry-after", ""))
+        return error
+    error = ProviderError("provider_rejected", provider=provider, detail=detail)
+    if status == 413 or OVERFLOW.search(str(body)):
+        error.remedy = "compact"
+        if found := WINDOW.search(str(body)):
+            error.window = int(next(filter(None, found.groups())))
+    elif re.search("thinking|signature", detail):
+        error.remedy = "drop_thinking"
+    elif "image" in detail.lower():
+        error.remedy = "drop_images"
+    return error
+
+
+def unreachable(url: str, cause: BaseException) -> ProviderError:
+    while inner := cause.__cause__ or next(iter(getattr(cause, "exceptions", ())), None):
+        cause = inner
+    error = ProviderError("provider_unreachable", url=url, detail=str(cause) or "timed out")
+    error.remedy = "wait"
+    return error
+
+
+def broken(detail: str) -> ProviderError:
+    error = ProviderError("stream_broken", detail=detail)
+    error.remedy = "wait"
+    return error
+
+
+def _detail(body: object) -> str:
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    return str(body or "")[:500]
+
+
+def _retry_after(header: str) -> float | None:
+    if re.fullmatch(r"\d+(\.\d+)?", header):
+        return float(header)
+    date = parsedate_tz(header)
+    return max(0, mktime_tz(date) - time.time()) if date else None

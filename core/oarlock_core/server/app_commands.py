@@ -1,0 +1,107 @@
+"""Commands that concern no one session."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import trio
+
+from .. import __version__
+from ..context.skills import find_skills, skill_text
+from ..protocol import PROTOCOL_VERSION, commands
+from ..protocol.app import AppState, Project, Settings, Skill
+from ..protocol.errors import OarlockError
+from ..providers.catalogue import PRESETS
+from ..sessions import Services, Sessions
+from ..sessions.registry import resolve_project
+from ..workspace.images import store_image
+from ..workspace.mentions import find_files
+from .housekeeping import clean_up, disk_use
+
+MAX_WINDOW = 100_000_000
+
+
+async def handle_app_command(
+    services: Services, sessions: Sessions, command: commands.Command[Any]
+) -> object:
+    store, catalogue = services.store, services.catalogue
+    preferences = store.preferences
+
+    def skills(project: str | None) -> list[Skill]:
+        return find_skills(
+            Path(project) if project else None, preferences.settings().disabled_skills
+        )
+
+    match command:
+        case commands.Hello():
+            projects = [_project(path) for path in preferences.projects()]
+            demo_prompt = preferences.get("demo_prompt", str) or None
+            return AppState(
+                __version__, PROTOCOL_VERSION, preferences.settings(), projects, demo_prompt
+            )
+        case commands.UpdateSettings():
+            return _update_settings(services, command)
+        case commands.ListProviders():
+            return catalogue.providers()
+        case commands.ListPresets():
+            return PRESETS
+        case commands.SaveProvider():
+            return await catalogue.save(command)
+        case commands.RemoveProvider():
+            await catalogue.remove(command.id)
+        case commands.CheckProvider():
+            return await catalogue.check(command.id)
+        case commands.OpenProject():
+            path = str(resolve_project(command.path))
+            preferences.open_project(path)
+            return _project(path)
+        case commands.ListProjects():
+            return [_project(path) for path in preferences.projects()]
+        case commands.ForgetProject():
+            preferences.forget_project(command.path)
+        case commands.FindFiles():
+            return await find_files(resolve_project(command.project), command.query)
+        case commands.ListSkills():
+            return skills(command.project)
+        case commands.ReadSkill():
+            return skill_text(skills(command.project), command.name)
+        case commands.AddImage():
+            return await trio.to_thread.run_sync(
+                store_image, command.name, command.data, store.blobs
+            )
+        case commands.GetImage():
+            return store.blobs.get(command.hash)
+        case commands.GetSandbox():
+            return await services.machine.sandbox.status()
+        case commands.ListGrants():
+            return store.grants.of_project(command.project)
+        case commands.RevokeGrant():
+            store.grants.revoke(command.id)
+        case commands.GetDiskUse():
+            return await disk_use(store.folder)
+        case commands.CleanStorage():
+            await clean_up(services, sessions)
+            return await disk_use(store.folder)
+        case commands.Search():
+            return sessions.search(command.query)
+        case commands.ListSessions():
+            return sessions.of_project(command.project)
+        case commands.CreateSession():
+            return sessions.create(command)
+        case _:
+            raise NotImplementedError(command.method)
+    return None
+
+
+def _project(path: str) -> Project:
+    return Project(path, os.path.basename(path) or path, os.path.isdir(path))
+
+
+def _update_settings(services: Services, command: commands.UpdateSettings) -> Settings:
+    window = command.context_window
+    if isinstance(window, int) and not 0 < window <= MAX_WINDOW:
+        raise OarlockError("context_size_invalid", value=window)
+    if command.mode == "unrestricted":
+        raise OarlockError("bad_params", detail="unrestricted is chosen for each session")
+    return services.store.preferences.update_settings(msgspec.to_builtins(command))

@@ -1,0 +1,50 @@
+"""How much room the data folder takes, and giving some of it back."""
+
+import os
+import shutil
+from pathlib import Path
+
+import trio
+
+from ..protocol.app import DiskUse
+from ..protocol.errors import OarlockError
+from ..sessions import Services, Sessions
+from ..store.folder import DataFolder, size_of
+
+
+async def disk_use(folder: DataFolder) -> DiskUse:
+    def measure() -> DiskUse:
+        database = sum(file.stat().st_size for file in folder.path.glob(f"{folder.database.name}*"))
+        folders = (folder.blobs, folder.snapshots, folder.caches, folder.scratch)
+        return DiskUse(str(folder.path), database, *map(size_of, folders))
+
+    return await trio.to_thread.run_sync(measure)
+
+
+async def clean_up(services: Services, sessions: Sessions) -> None:
+    """Every conversation, and every change that can be undone, stays."""
+    store, folder = services.store, services.store.folder
+    if sessions.any_in_use or store.sessions.unfinished():
+        raise OarlockError("session_busy")
+    needed = store.sessions.hashes_in_use()
+    projects = {Path(path) for path in store.sessions.projects()}
+    in_use = [services.machine.snapshots(p) for p in projects if folder.snapshots_of(p).exists()]
+    unused = set(folder.snapshots.iterdir()) - {folder.snapshots_of(path) for path in projects}
+    services.machine.forget_all_but(projects)
+
+    def remove() -> None:
+        for snapshots in in_use:
+            snapshots.trim(needed)
+        store.blobs.keep_only(needed)
+        for tree in (*unused, folder.caches, folder.scratch):
+            remove_tree(tree)
+
+    await trio.to_thread.run_sync(remove)
+    store.database.shrink()
+
+
+def remove_tree(tree: Path) -> None:
+    """Go, for one, makes its cache read-only."""
+    for folder, _, _ in os.walk(tree):
+        os.chmod(folder, 0o700)
+    shutil.rmtree(tree, ignore_errors=True)

@@ -1,0 +1,81 @@
+"""Commands that act on one session."""
+
+from typing import Any
+
+from ..agent import Decision
+from ..context.report import context_report
+from ..protocol import commands
+from ..protocol.entries import Compaction
+from ..sessions import Session, Sessions, export, undo
+from ..sessions.changes import changed_files, diffs
+
+
+async def handle_session_command(
+    sessions: Sessions, command: commands.SessionCommand[Any]
+) -> object:
+    session = sessions.get(command.session_id)
+    state = session.state
+    match command:
+        case commands.GetSnapshot():
+            state.refresh()
+            return state.snapshot()
+        case commands.Replay():
+            return state.feed.replay(command.epoch, command.sequence)
+        case commands.GetEntries():
+            return state.journal.page(command.position, command.direction, command.limit)
+        case commands.ConfigureSession():
+            return sessions.configure(command)
+        case commands.DeleteSession():
+            await sessions.delete(command.session_id)
+        case commands.ExportSession():
+            return export.as_json(state) if command.format == "json" else export.as_markdown(state)
+        case commands.ForkSession():
+            return sessions.fork(command.session_id, command.request_id, command.entry_id)
+        case commands.StartTurn():
+            return await session.start(command.message)
+        case commands.ResumeTurn():
+            await session.resume(command.request_id)
+        case commands.StopTurn():
+            return await session.stop()
+        case commands.WithdrawMessage():
+            return session.withdraw(command.request_id)
+        case commands.Approve():
+            state.prompts.approve(command.prompt_id, Decision(command.choice, command.feedback))
+        case commands.Answer():
+            state.prompts.answer(command.prompt_id, command.answers)
+        case commands.InspectContext():
+            return context_report(
+                *session.context(), state.journal.table.visible_of_kind(Compaction)
+            )
+        case commands.Compact():
+            await session.compact()
+        case commands.GetDiffs():
+            return await diffs(state.workspace, undo.recorded(state, command.change_ids))
+        case commands.PreviewRewind():
+            changes = undo.standing_after(state, undo.point_before(state, command.entry_id))
+            return await changed_files(state.workspace, changes)
+        case commands.RevertChanges():
+            async with session.at_rest():
+                await undo.revert(state, command.change_ids, command.direction == "undo")
+        case commands.RewindSession():
+            async with session.at_rest():
+                what = command.conversation, command.files
+                await undo.rewind(state, command.entry_id, *what, command.keep)
+                _measure(session)
+        case commands.ReverseRewind():
+            async with session.at_rest():
+                await undo.reverse_rewind(state, command.entry_id)
+                _measure(session)
+        case commands.StopJob():
+            await state.workspace.shell.stop_job(command.job_id)
+        case commands.PublishPort():
+            return await state.workspace.shell.publish(command.job_id, command.port)
+        case _:
+            raise NotImplementedError(command.method)
+    return None
+
+
+def _measure(session: Session) -> None:
+    history, window = session.context()
+    session.state.measure_context(history.tokens, window)
+    session.state.commit([])

@@ -1,0 +1,163 @@
+"""A session, as the agent's loop sees it."""
+
+import contextlib
+from typing import Literal
+
+import trio
+from msgspec.structs import replace
+
+from ..agent import Decision
+from ..context import compaction, notes
+from ..context.history import History
+from ..protocol.entries import Effort, Entry, Note, Plan, PlanStep, UserMessage
+from ..protocol.errors import OarlockError
+from ..protocol.feed import DraftKind, LiveTool, Message, Retry
+from ..protocol.prompts import ApprovalPrompt, Effect, Mode, QuestionPrompt
+from ..providers import Connection
+from .briefing import Briefing
+from .state import SessionState
+
+FLUSH_S = 0.03
+CHECKPOINT_S = 0.5
+
+
+class SessionHost:
+    """Lives for one turn, or one manual compaction."""
+
+    def __init__(self, state: SessionState) -> None:
+        self._state = state
+        self._store, self._catalogue = state.services.store, state.services.catalogue
+        self._connection: Connection | None = None
+        self._streamed = trio.Event()
+        self.workspace = state.workspace
+        self.briefing = Briefing(self._store, self.workspace.fence)
+        self._choose_model()
+
+    def _choose_model(self) -> None:
+        self._model_name = self._state.info.model
+        self._model = self._catalogue.model(self._model_name)
+        self.window = self._catalogue.window(self._model)
+        self.history: History = self._state.journal.load_history(self._model)
+        self._state.journal.history = self.history
+
+    @property
+    def mode(self) -> Mode:
+        return self._state.info.mode
+
+    @property
+    def effort(self) -> Effort | None:
+        return self._state.info.effort
+
+    async def connect(self) -> Connection:
+        if self._model_name != self._state.info.model:
+            self._choose_model()
+            self._connection = None
+        self._connection = self._connection or await self._catalogue.connect(self._model_name)
+        return self._connection
+
+    def learn_window(self, tokens: int) -> None:
+        self._catalogue.learn_window(self._model, tokens)
+        self.window = min(self.window, tokens)
+
+    def commit(self, *entries: Entry, queue: list[Message] | None = None) -> None:
+        self._state.commit(entries, queue)
+        self._state.measure_context(self.history.tokens, self.window)
+        self._state.publish()
+
+    def changed_notes(self) -> list[Note]:
+        facts = [*self.briefing.facts, Note("mode", notes.MODES[self.mode])]
+        return notes.changed_notes(facts, self.history.told)
+
+    def entries_for_queued(self, message: Message) -> list[Entry]:
+        """It was accepted, so it goes out even if a skill or an image of its has gone since."""
+        try:
+            return self.briefing.entries_for(message)
+        except OarlockError:
+            return [UserMessage(message.request_id, message.text or "…")]
+
+    def catch_up(self) -> None:
+        if not self.workspace.project.is_dir():
+            raise OarlockError("folder_missing", path=str(self.workspace.project))
+        queue = self._state.queue
+        steering = [message for message in queue if message.when_busy == "steer"]
+        said = [entry for message in steering for entry in self.entries_for_queued(message)]
+        if entries := [*self.changed_notes(), *said]:
+            self.commit(*entries, queue=[message for message in queue if message not in steering])
+
+    def has_steering(self) -> bool:
+        return any(message.when_busy == "steer" for message in self._state.queue)
+
+    def carried_over(self, through: int) -> str:
+        journal = self._state.journal
+        undone = journal.undone()
+        changes = (change for result in journal.table.with_changes() for change in result.changes)
+        files = [c.path for c in changes if c.id not in undone and not c.path.endswith("/")]
+        messages = journal.table.visible_of_kind(UserMessage)
+        room = min(self.window // 20, 8000)
+        return compaction.carried_over(
+            messages, through, journal.plan(), [*dict.fromkeys(files)], room
+        )
+
+    def set_plan(self, call_id: str, steps: list[PlanStep]) -> None:
+        """A plan is a new one if it shares no step with the last, and that was done or is old."""
+        last = self._state.journal.plan()
+        if last is not None:
+            shared = {step.step for step in last.steps} & {step.step for step in steps}
+            unfinished = any(step.status != "completed" for step in last.steps)
+            if shared or (unfinished and last.turn == self._state.journal.open_turn):
+                self.commit(Plan(steps, last.anchor, last.updates + 1))
+                return
+        self.commit(Plan(steps, call_id, 0))
+
+    def show_phase(
+        self, phase: Literal["model", "tools", "compacting"], retry: Retry | None = None
+    ) -> None:
+        assert self._state.activity
+        self._state.activity = replace(self._state.activity, phase=phase, retry=retry)
+        self._state.publish()
+
+    def show_delta(self, draft_id: str, index: int, kind: DraftKind, text: str) -> None:
+        self._state.feed.add_delta(draft_id, index, kind, text)
+        self._streamed.set()
+
+    def drop_draft(self) -> None:
+        self._state.feed.drop_draft()
+        self._state.journal.table.set_slot("draft", None)
+
+    async def tend_draft(self) -> None:
+        """Publishes merged deltas, and saves the draft so that a crash loses under a second."""
+        feed = self._state.feed
+        while True:
+            await self._streamed.wait()
+            with trio.move_on_after(CHECKPOINT_S):
+                while True:
+                    await self._streamed.wait()
+                    await trio.sleep(FLUSH_S)
+                    self._streamed = trio.Event()
+                    feed.flush()
+            feed.flush()
+            # If the disk is full, the commit that follows says so.
+            with contextlib.suppress(OarlockError):
+                self._state.journal.table.set_slot("draft", feed.draft)
+
+    def show_tool(self, tool: LiveTool) -> None:
+        self._state.feed.show_tool(tool)
+
+    def grants(self) -> set[Effect]:
+        info = self._state.info
+        granted = self._store.grants.of_project(info.project)
+        return {grant.effect for grant in granted if grant.session_id in (None, info.id)}
+
+    async def approve(self, prompt: ApprovalPrompt) -> Decision | None:
+        if not self._state.services.attended:
+            return None
+        decision: Decision = await self._state.prompts.ask(prompt)
+        if decision.choice in ("session", "project"):
+            info = self._state.info
+            effects = [ruling.effect for ruling in prompt.rulings if ruling.decision == "ask"]
+            session_id = info.id if decision.choice == "session" else None
+            self._store.grants.add(info.project, session_id, effects)
+        return decision
+
+    async def ask(self, prompt: QuestionPrompt) -> list[str] | None:
+        return await self._state.prompts.ask(prompt) if self._state.services.attended else None

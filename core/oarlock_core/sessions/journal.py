@@ -1,0 +1,167 @@
+"""Commits facts, and only then tells the feed and the model's history of them."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from msgspec import json
+from msgspec.structs import replace
+
+from ..context.history import History
+from ..context.system_prompt import current_prefix
+from ..protocol.app import Model
+from ..protocol.entries import (
+    AssistantMessage,
+    Compaction,
+    Entry,
+    Plan,
+    Revert,
+    Rewind,
+    ToolResult,
+    TurnEnded,
+    TurnStarted,
+    UserMessage,
+)
+from ..protocol.feed import EntryPage, Totals
+from ..protocol.stamps import new_id, now_ms
+from ..providers import Prefix
+from ..store import Store
+from ..store.database import Value
+from .feed import Feed, for_clients
+
+PAGE_SIZE = 200
+MAX_PAGE_SIZE = 1000
+TITLE_CHARS = 80
+
+
+class Journal:
+    """Only the session's driver commits. `history` is loaded while a turn needs it."""
+
+    def __init__(self, store: Store, session_id: str, feed: Feed) -> None:
+        self._store = store
+        self._feed = feed
+        self.table = store.journal(session_id)
+        self.head = self.table.head()
+        self.open_turn, self.totals = self.table.progress()
+        self.history: History | None = None
+
+    def commit(self, entries: Sequence[Entry], along: Callable[[], None] | None = None) -> None:
+        """All or nothing, together with whatever `along` stores."""
+        turn, totals, at = self.open_turn, self.totals, now_ms()
+        row: dict[str, Value] = {"updated_at": at}
+        with self.table.transaction():
+            for position, entry in enumerate(entries, self.head + 1):
+                turn = entry.turn if isinstance(entry, TurnStarted) else turn
+                entry.id, entry.position, entry.at, entry.turn = (
+                    entry.id or new_id(),
+                    position,
+                    at,
+                    turn,
+                )
+                totals = self._count(totals, entry)
+                self.table.append(entry)
+                self._settle(entry, row)
+                turn = None if isinstance(entry, TurnEnded) else turn
+            row |= {"open_turn": turn, "totals": json.encode(totals)}
+            self._store.sessions.update(self.table.session_id, **row)
+            if along:
+                along()
+        self.open_turn, self.totals = turn, totals
+        self._publish(entries)
+
+    def _settle(self, entry: Entry, row: dict[str, Value]) -> None:
+        """What else is true, or no longer pending, once the entry is in the journal."""
+        match entry:
+            case AssistantMessage():
+                self.table.set_slot("draft", None)
+            case ToolResult() | Revert() | Rewind():
+                self.table.set_slot("writing", None)
+            case TurnEnded():
+                self.table.set_slot("draft", None)
+                row["outcome"] = entry.outcome
+            case UserMessage() if not self._store.sessions.get(self.table.session_id).title:
+                row.setdefault("title", title_of(entry.text))
+
+    def _count(self, totals: Totals, entry: Entry) -> Totals:
+        match entry:
+            case AssistantMessage(usage=usage) if usage:
+                used = usage.input + usage.cache_read + usage.cache_write + usage.output
+                cost = _add_cost(totals, entry.cost)
+                return replace(
+                    totals, steps=totals.steps + 1, tokens=totals.tokens + used, cost=cost
+                )
+            case AssistantMessage() | ToolResult():
+                return replace(totals, steps=totals.steps + 1)
+            case Compaction() if entry.cost:
+                return replace(totals, cost=_add_cost(totals, entry.cost))
+            case TurnEnded():
+                # After a crash, the turn's work ended with its last entry, not with the repair.
+                (started,) = self.table.of_kind(TurnStarted, limit=1)
+                last = (
+                    self.table.after(self.head - 1)[0] if entry.outcome == "interrupted" else entry
+                )
+                return replace(totals, work_ms=totals.work_ms + max(0, last.at - started.at))
+        return totals
+
+    def _publish(self, entries: Sequence[Entry]) -> None:
+        for entry in entries:
+            self.head = entry.position
+            if isinstance(entry, Rewind) and entry.resume_from is not None:
+                self.history = None
+                self._feed.begin_epoch()
+            else:
+                if self.history:
+                    self.history.add(entry)
+                self._feed.commit(entry)
+
+    def catch_up(self) -> None:
+        """Takes in what another process has committed."""
+        if entries := self.table.after(self.head):
+            self.open_turn, self.totals = self.table.progress()
+            self._publish(entries)
+
+    def load_history(self, model: Model) -> History:
+        takes_images = model.images is not False
+        history = self.history
+        if history and (history.model, history.takes_images) == (model.id, takes_images):
+            return history
+        summaries = [c for c in self.table.visible_of_kind(Compaction) if c.summary is not None]
+        entries = self.table.visible(after=summaries[-1].through if summaries else 0)
+        prefix = self.table.slot("prefix", Prefix) or current_prefix()
+        return History(prefix, entries, model.id, takes_images)
+
+    def page(
+        self, position: int, direction: Literal["before", "after"], limit: int = PAGE_SIZE
+    ) -> EntryPage:
+        limit, table, end = max(1, min(limit, MAX_PAGE_SIZE)), self.table, self.head + 1
+        if direction == "before":
+            found = table.visible(before=min(position, end), last=limit + 1)
+            entries = found[-limit:]
+            more = len(found) > limit, bool(table.visible(position - 1, end, first=1))
+        else:
+            found = table.visible(position, end, first=limit + 1)
+            entries = found[:limit]
+            more = bool(table.visible(before=position + 1, first=1)), len(found) > limit
+        return EntryPage([for_clients(entry) for entry in entries], *more)
+
+    def plan(self) -> Plan | None:
+        return next(iter(self.table.visible_of_kind(Plan, last=1)), None)
+
+    def undone(self) -> set[str]:
+        """A fact about the disk, so entries that were rewound away count too."""
+        moves: list[Revert | Rewind] = [*self.table.of_kind(Revert), *self.table.of_kind(Rewind)]
+        undone: set[str] = set()
+        for move in sorted(moves, key=lambda move: move.position):
+            undone = (undone | set(move.undone)) - set(move.redone)
+        return undone
+
+
+def _add_cost(totals: Totals, cost: float | None) -> float | None:
+    """One call of unknown price makes the sum unknown."""
+    if cost is None or (totals.cost is None and totals.tokens):
+        return None
+    return (totals.cost or 0) + cost
+
+
+def title_of(text: str) -> str:
+    line = " ".join(text.strip().partition("\n")[0].split()) or "…"
+    return line if len(line) <= TITLE_CHARS else line[: TITLE_CHARS - 1].rstrip() + "…"

@@ -1,0 +1,155 @@
+"""The sessions of one data folder, loaded as they are needed."""
+
+import contextlib
+import shutil
+from pathlib import Path
+
+import trio
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from ..protocol.app import SearchHit
+from ..protocol.commands import ConfigureSession, CreateSession
+from ..protocol.entries import Rewind
+from ..protocol.errors import OarlockError
+from ..protocol.feed import SessionDeleted, SessionInfo, Stale
+from ..protocol.stamps import new_id, now_ms
+from ..providers import Prefix
+from .journal import title_of
+from .services import Services
+from .session import Session
+from .undo import point_before
+
+MAX_RESTING = 20
+MAX_HITS = 50
+POLL_S = 1
+
+
+def resolve_project(path: str) -> Path:
+    if not path or "\0" in path or not (folder := Path(path).expanduser()).is_dir():
+        raise OarlockError("folder_missing", path=path)
+    return folder.resolve()
+
+
+class Sessions:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._store = services.store
+        self._loaded: dict[str, Session] = {}
+
+    def get(self, session_id: str) -> Session:
+        session = self._loaded.pop(session_id, None)
+        session = session or Session(self._services, self._store.sessions.get(session_id))
+        resting = [id for id, other in self._loaded.items() if not other.in_use]
+        for oldest in resting[:-MAX_RESTING]:
+            self._loaded.pop(oldest).state.workspace.shell.rest()
+        self._loaded[session_id] = session
+        return session
+
+    @property
+    def any_in_use(self) -> bool:
+        return any(session.in_use for session in self._loaded.values())
+
+    def of_project(self, project: str) -> list[SessionInfo]:
+        listed = self._store.sessions.of_project(project)
+        for info in listed:
+            if (session := self._loaded.get(info.id)) and session.in_use:
+                info.state = session.state.info.state
+        return listed
+
+    def create(self, wanted: CreateSession) -> SessionInfo:
+        settings, at = self._store.preferences.settings(), now_ms()
+        info = SessionInfo(
+            id=new_id(),
+            project=str(resolve_project(wanted.project)),
+            title="",
+            created_at=at,
+            updated_at=at,
+            model=settings.model if wanted.model is UNSET else wanted.model,
+            effort=settings.effort if wanted.effort is UNSET else wanted.effort,
+            mode=settings.mode if wanted.mode is UNSET else wanted.mode,
+        )
+        with self._store.database.transaction():
+            if existing := self._store.sessions.by_request(wanted.request_id):
+                return existing
+            self._store.sessions.add(info, wanted.request_id)
+            self._store.preferences.open_project(info.project)
+        return info
+
+    def configure(self, wanted: ConfigureSession) -> SessionInfo:
+        state = self.get(wanted.session_id).state
+        fields = {name: getattr(wanted, name) for name in ("title", "model", "effort", "mode")}
+        changes = {name: value for name, value in fields.items() if value is not UNSET}
+        if "title" in changes:
+            if not changes["title"].strip():
+                raise OarlockError("bad_params", detail="a title cannot be empty")
+            changes["title"] = title_of(changes["title"])
+        self._store.sessions.update(wanted.session_id, **changes)
+        state.refresh()
+        return state.info
+
+    def fork(self, session_id: str, request_id: str, entry_id: str) -> SessionInfo:
+        source, at = self.get(session_id).state, now_ms()
+        info = replace(
+            source.info, id=new_id(), created_at=at, updated_at=at, state="idle", outcome=None
+        )
+        kept = source.journal.table.visible(before=point_before(source, entry_id) + 1)
+        copy = self._store.journal(info.id)
+        with copy.transaction():
+            if existing := self._store.sessions.by_request(request_id):
+                return existing
+            self._store.sessions.add(info, request_id)
+            copy.set_slot("prefix", source.journal.table.slot("prefix", Prefix))
+            for entry in kept:
+                # What a rewind hid is not copied, so there is nothing for it to bring back.
+                if not (isinstance(entry, Rewind) and entry.resume_from is not None):
+                    copy.append(entry)
+        self._services.emit(info)
+        return info
+
+    async def delete(self, session_id: str) -> None:
+        session = self.get(session_id)
+        await session.stop()
+        async with session.at_rest() as state:
+            await state.workspace.shell.close()
+            self._store.sessions.delete(session_id)
+            self._loaded.pop(session_id, None)
+        self._services.emit(SessionDeleted(session_id))
+        scratch = self._store.folder.scratch / session_id
+        await trio.to_thread.run_sync(shutil.rmtree, scratch, True)
+
+    def search(self, query: str) -> list[SearchHit]:
+        hits = self._store.search.find(query, MAX_HITS * 2)
+        visible = (h for h in hits if self._store.journal(h.session_id).is_visible(h.position))
+        return list(visible)[:MAX_HITS]
+
+    async def repair_abandoned(self) -> None:
+        for session_id in self._store.sessions.unfinished():
+            session = self.get(session_id)
+            if not session.state.activity:
+                await session.repair_if_abandoned()
+
+    async def follow_other_processes(self) -> None:
+        database = self._store.database
+        seen = database.foreign_writes()
+        while True:
+            await trio.sleep(POLL_S)
+            with contextlib.suppress(OarlockError):
+                if seen != (seen := database.foreign_writes()):
+                    self._refresh_loaded()
+                    self._services.emit(Stale(["sessions", "projects", "providers"]))
+                await self.repair_abandoned()
+
+    def _refresh_loaded(self) -> None:
+        for session_id, session in list(self._loaded.items()):
+            try:
+                session.state.refresh()
+            except OarlockError as error:
+                if error.problem.code != "session_not_found":
+                    raise
+                del self._loaded[session_id]
+                self._services.emit(SessionDeleted(session_id))
+
+    def close(self) -> None:
+        for session in self._loaded.values():
+            session.state.workspace.shell.rest()

@@ -1,0 +1,44 @@
+"""What every session is given."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import trio
+
+from ..protocol.errors import OarlockError, Problem
+from ..protocol.feed import Event
+from ..providers import Catalogue
+from ..store import Store
+from ..store.folder import storage_error
+from ..workspace.files import printable
+from ..workspace.workspace import Machine
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Services:
+    """`attended` says that somebody is there to answer questions."""
+
+    store: Store
+    catalogue: Catalogue
+    machine: Machine
+    nursery: trio.Nursery
+    emit: Callable[[Event], None]
+    attended: bool
+
+
+def problem_of(error: BaseException) -> Problem:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, OSError):
+        error = storage_error(error)
+    if isinstance(error, OarlockError):
+        params = error.problem.params.items()
+        valid = {
+            name: printable(value) if isinstance(value, str) else value for name, value in params
+        }
+        return Problem(error.problem.code, valid)
+    log.error("Unexpected error", exc_info=error)
+    return Problem("internal", {"detail": printable(repr(error))})

@@ -1,0 +1,100 @@
+"""Undo, redo and rewind. Each is one more entry in the journal, so none erases anything."""
+
+from collections.abc import Collection
+
+import trio
+from msgspec.structs import replace
+
+from ..protocol.changes import FileChange
+from ..protocol.entries import (
+    Compaction,
+    Entry,
+    Note,
+    Revert,
+    Rewind,
+    ToolResult,
+    TurnStarted,
+    UserMessage,
+)
+from ..protocol.errors import OarlockError
+from .state import SessionState
+
+
+def recorded(state: SessionState, ids: Collection[str]) -> list[FileChange]:
+    """In the order in which they were made."""
+    wanted, results = set(ids), state.journal.table.with_changes()
+    changes = [change for result in results for change in result.changes if change.id in wanted]
+    if len(changes) != len(wanted):
+        raise OarlockError("bad_params", detail="this session has no such change")
+    return changes
+
+
+def standing_after(state: SessionState, position: int) -> list[FileChange]:
+    """The changes in the conversation after that position that have not been undone."""
+    undone = state.journal.undone()
+    results = state.journal.table.visible(after=position, kind=ToolResult)
+    changes = (change for r in results if isinstance(r, ToolResult) for change in r.changes)
+    return [change for change in changes if change.id not in undone]
+
+
+def point_before(state: SessionState, entry_id: str) -> int:
+    """The position just before a message or a compaction, and whatever came with it."""
+    table = state.journal.table
+    target = table.find_visible(entry_id, (UserMessage, Compaction))
+    if target is None:
+        raise OarlockError("entry_not_found")
+    first: Entry = target
+    if isinstance(target, UserMessage):
+        for earlier in reversed(table.visible(before=target.position, last=100)):
+            if not isinstance(earlier, Note | TurnStarted) or earlier.at != target.at:
+                break
+            first = earlier
+    return first.position - 1
+
+
+async def revert(state: SessionState, ids: Collection[str], undo: bool) -> None:
+    undone = state.journal.undone()
+    changes = [change for change in recorded(state, ids) if (change.id in undone) != undo]
+    if not changes:
+        raise OarlockError("nothing_to_undo" if undo else "nothing_to_redo")
+    moved = await _move(state, changes, []) if undo else await _move(state, [], changes)
+    state.commit([moved])
+
+
+async def rewind(
+    state: SessionState, entry_id: str, conversation: bool, files: bool, keep: Collection[str]
+) -> None:
+    point = point_before(state, entry_id)
+    changes = [c for c in standing_after(state, point) if c.path not in keep] if files else []
+    if not (conversation or changes):
+        raise OarlockError("nothing_to_undo")
+    moved = await _move(state, changes, [])
+    state.commit([Rewind(point if conversation else None, moved.undone, [], moved.paths)])
+
+
+async def reverse_rewind(state: SessionState, entry_id: str) -> None:
+    """Work done since is set aside in its turn, and comes back if this is reversed too."""
+    last = state.journal.table.find_visible(entry_id, (Rewind,))
+    if not isinstance(last, Rewind):
+        raise OarlockError("entry_not_found")
+    undone, conversation = state.journal.undone(), last.resume_from is not None
+    to_undo = {change_id for change_id in last.redone if change_id not in undone}
+    if conversation and last.paths:
+        to_undo |= {change.id for change in standing_after(state, last.position)}
+    to_redo = undone.intersection(last.undone)
+    moved = await _move(state, recorded(state, to_undo), recorded(state, to_redo))
+    point = last.position - 1 if conversation else None
+    state.commit([Rewind(point, moved.undone, moved.redone, moved.paths, last.id)])
+
+
+async def _move(state: SessionState, undo: list[FileChange], redo: list[FileChange]) -> Revert:
+    """Changes the files. The caller commits the result before it next waits."""
+    if undo or redo:
+        workspace = state.workspace
+        if not workspace.project.is_dir():
+            raise OarlockError("folder_missing", path=str(workspace.project))
+        backwards = [replace(c, before=c.after, after=c.before) for c in reversed(undo)]
+        steps = await trio.to_thread.run_sync(workspace.batches.plan, [*backwards, *redo])
+        await workspace.write(steps)
+    paths = sorted({change.path for change in (*undo, *redo) if not change.path.endswith("/")})
+    return Revert([change.id for change in undo], [change.id for change in redo], paths)

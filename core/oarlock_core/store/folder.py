@@ -1,0 +1,77 @@
+"""The layout of the data folder."""
+
+import errno
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+from typing import Self
+
+import platformdirs
+
+from ..protocol.errors import OarlockError
+
+
+class DataFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.expanduser().resolve()
+        self.database = self.path / "oarlock.db"
+        self.keys = self.path / "keys.json"
+        self.blobs = self.path / "blobs"
+        self.locks = self.path / "locks"
+        self.logs = self.path / "logs"
+        self.snapshots = self.path / "snapshots"
+        self.caches = self.path / "caches"
+        self.scratch = self.path / "scratch"
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        chosen = os.environ.get("OARLOCK_HOME")
+        return cls(Path(chosen) if chosen else platformdirs.user_data_path("oarlock", False))
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.chmod(0o700)
+            for folder in (self.blobs, self.locks, self.logs, self.snapshots):
+                folder.mkdir(exist_ok=True)
+        except OSError as error:
+            raise storage_error(error) from error
+
+    def snapshots_of(self, project: Path) -> Path:
+        return self.snapshots / _folder_name(project)
+
+    def cache_of(self, project: Path) -> Path:
+        return self.caches / _folder_name(project)
+
+
+def _folder_name(project: Path) -> str:
+    return hashlib.sha256(os.fsencode(project)).hexdigest()[:16]
+
+
+def storage_error(error: OSError) -> OarlockError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return OarlockError("disk_full")
+    return OarlockError("storage_failed", detail=str(error))
+
+
+def write_private(path: Path, data: bytes) -> None:
+    """Writes a whole file, readable only by the user, or leaves the old one."""
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            staged = Path(folder, path.name)
+            staged.touch(mode=0o600)
+            staged.write_bytes(data)
+            staged.replace(path)
+    except OSError as error:
+        raise storage_error(error) from error
+
+
+def size_of(path: Path) -> int:
+    sizes = (
+        os.lstat(os.path.join(folder, name)).st_size
+        for folder, _, names in os.walk(path)
+        for name in names
+        if os.path.lexists(os.path.join(folder, name))
+    )
+    return sum(sizes)

@@ -1,0 +1,35 @@
+"""What the user has allowed, for a session or a project."""
+
+import msgspec
+
+from ..protocol.prompts import Effect, Grant
+from ..protocol.stamps import now_ms
+from .database import Database
+
+
+class GrantTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, project: str, session_id: str | None, effects: list[Effect]) -> None:
+        with self._database.transaction():
+            for effect in effects:
+                self._database.run(
+                    "INSERT INTO grants VALUES (NULL, ?, ?, ?, ?)",
+                    project,
+                    session_id,
+                    msgspec.json.encode(effect),
+                    now_ms(),
+                )
+
+    def of_project(self, project: str) -> list[Grant]:
+        rows = self._database.run(
+            "SELECT id, effect, session_id, created_at FROM grants WHERE project = ?", project
+        )
+        return [
+            Grant(id, msgspec.json.decode(effect, type=Effect), session_id, created_at)
+            for id, effect, session_id, created_at in rows
+        ]
+
+    def revoke(self, grant_id: int) -> None:
+        self._database.run("DELETE FROM grants WHERE id = ?", grant_id)

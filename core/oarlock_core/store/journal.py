@@ -1,0 +1,146 @@
+"""One session's journal, and the few values beside it that are not finished facts."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Literal, TypeVar, cast
+
+import msgspec
+
+from ..protocol.entries import Entry, Fact, Rewind, ToolResult
+from ..protocol.feed import Totals
+from .database import Database, Value
+from .search import SearchIndex
+
+F = TypeVar("F", bound=Fact)
+T = TypeVar("T")
+END = 2**62
+decode_entry = msgspec.json.Decoder(Entry).decode
+
+# prefix: the frozen system prompt and tools. draft: the answer being streamed.
+# queue: messages not yet sent. writing: the files being changed, to roll back after a crash.
+Slot = Literal["prefix", "draft", "queue", "writing"]
+
+
+class JournalTable:
+    """`visible` reads follow rewinds; the others see every entry."""
+
+    def __init__(self, database: Database, search: SearchIndex, session_id: str) -> None:
+        self._database = database
+        self._search = search
+        self.session_id = session_id
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return self._database.transaction()
+
+    def append(self, entry: Entry) -> None:
+        number = self._database.value(
+            "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
+            self.session_id,
+            entry.position,
+            entry.id,
+            entry.__struct_config__.tag,
+            getattr(entry, "request_id", None),
+            isinstance(entry, ToolResult) and bool(entry.changes),
+            msgspec.json.encode(entry),
+        )
+        self._search.add(number, entry)
+
+    def _select(self, condition: str, *values: Value, index: str = "") -> list[Entry]:
+        bodies = self._database.column(
+            f"SELECT body FROM entries {index} WHERE session_id = ? AND {condition}",
+            self.session_id,
+            *values,
+        )
+        return [decode_entry(body) for body in bodies]
+
+    def head(self) -> int:
+        sql = "SELECT max(position) FROM entries WHERE session_id = ?"
+        return self._database.value(sql, self.session_id) or 0
+
+    def after(self, position: int) -> list[Entry]:
+        return self._select("position > ? ORDER BY position", position)
+
+    def of_kind(self, kind: type[F], limit: int = -1) -> list[F]:
+        """Latest first."""
+        tag = kind.__struct_config__.tag
+        return cast(list[F], self._select("kind = ? ORDER BY position DESC LIMIT ?", tag, limit))
+
+    def with_changes(self) -> list[ToolResult]:
+        found = self._select(
+            "has_changes ORDER BY position", index="INDEXED BY entries_with_changes"
+        )
+        return cast(list[ToolResult], found)
+
+    def has_request(self, request_id: str) -> bool:
+        return bool(self._select("request_id = ? LIMIT 1", request_id))
+
+    def visible_ranges(self) -> list[tuple[int, int]]:
+        """The first and last positions of each stretch that rewinds have left, latest first."""
+        ranges, last = [], END
+        for rewind in self.of_kind(Rewind):
+            if rewind.resume_from is not None and rewind.position <= last:
+                ranges.append((rewind.position, last))
+                last = rewind.resume_from
+        return [*ranges, (1, last)]
+
+    def is_visible(self, position: int) -> bool:
+        return any(first <= position <= last for first, last in self.visible_ranges())
+
+    def visible(
+        self,
+        after: int = 0,
+        before: int = END,
+        *,
+        first: int | None = None,
+        last: int | None = None,
+        kind: type[Fact] | None = None,
+    ) -> list[Entry]:
+        """In order: all between the two positions, or only the `first` or `last` so many."""
+        limit = first or last or END
+        ranges = self.visible_ranges()
+        of_kind = f"kind = '{kind.__struct_config__.tag}' AND" if kind else ""
+        found: list[Entry] = []
+        for start, end in ranges if last else reversed(ranges):
+            found += self._select(
+                f"{of_kind} position BETWEEN ? AND ?"
+                f" ORDER BY position {'DESC' if last else ''} LIMIT ?",
+                max(start, after + 1),
+                min(end, before - 1),
+                limit - len(found),
+            )
+        return found[::-1] if last else found
+
+    def visible_of_kind(self, kind: type[F], last: int | None = None) -> list[F]:
+        return cast(list[F], self.visible(kind=kind, last=last))
+
+    def find_visible(self, entry_id: str, kinds: Sequence[type[Fact]]) -> Entry | None:
+        matches: Iterator[Entry] = (
+            entry
+            for kind in kinds
+            for entry in self._select("kind = ? AND id = ?", kind.__struct_config__.tag, entry_id)
+        )
+        return next((entry for entry in matches if self.is_visible(entry.position)), None)
+
+    def progress(self) -> tuple[int | None, Totals]:
+        """The turn that is open, and the running totals."""
+        rows = self._database.run(
+            "SELECT open_turn, totals FROM sessions WHERE id = ?", self.session_id
+        )
+        open_turn, totals = rows[0]
+        return open_turn, msgspec.json.decode(totals, type=Totals)
+
+    def slot(self, name: Slot, kind: type[T]) -> T | None:
+        value = self._database.value(
+            "SELECT value FROM session_slots WHERE session_id = ? AND name = ?",
+            self.session_id,
+            name,
+        )
+        return None if value is None else msgspec.json.decode(value, type=kind)
+
+    def set_slot(self, name: Slot, value: object) -> None:
+        if value:
+            sql = "REPLACE INTO session_slots VALUES (?, ?, ?)"
+            self._database.run(sql, self.session_id, name, msgspec.json.encode(value))
+        else:
+            sql = "DELETE FROM session_slots WHERE session_id = ? AND name = ?"
+            self._database.run(sql, self.session_id, name)

@@ -1,0 +1,70 @@
+"""Each script takes a database up one version. A released script never changes."""
+
+MAIN = [
+    """
+    CREATE TABLE preferences (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+    CREATE TABLE projects (path TEXT PRIMARY KEY, opened_at INTEGER NOT NULL);
+    CREATE TABLE sessions (
+        id TEXT PRIMARY KEY,
+        request_id TEXT NOT NULL UNIQUE,
+        project TEXT NOT NULL,
+        title TEXT NOT NULL,
+        created_at INTEGER NOT NULL,
+        updated_at INTEGER NOT NULL,
+        model TEXT NOT NULL,
+        effort TEXT,
+        mode TEXT NOT NULL,
+        outcome TEXT,
+        open_turn INTEGER,
+        totals BLOB NOT NULL DEFAULT '{}'
+    );
+    CREATE INDEX sessions_by_project ON sessions (project, updated_at);
+    CREATE TABLE entries (
+        number INTEGER PRIMARY KEY,
+        session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        id TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        request_id TEXT,
+        has_changes INTEGER NOT NULL,
+        body BLOB NOT NULL,
+        UNIQUE (session_id, position)
+    );
+    CREATE INDEX entries_by_kind ON entries (session_id, kind, position);
+    CREATE INDEX entries_by_request ON entries (session_id, request_id)
+        WHERE request_id IS NOT NULL;
+    CREATE INDEX entries_with_changes ON entries (session_id, position) WHERE has_changes;
+    CREATE VIRTUAL TABLE search USING fts5 (text, content='', contentless_delete=1);
+    CREATE TRIGGER forget_text AFTER DELETE ON entries WHEN old.kind IN ('user', 'assistant')
+        BEGIN DELETE FROM search WHERE rowid = old.number; END;
+    CREATE TABLE session_slots (
+        session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        name TEXT NOT NULL,
+        value BLOB NOT NULL,
+        PRIMARY KEY (session_id, name)
+    );
+    CREATE TABLE grants (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        project TEXT NOT NULL,
+        session_id TEXT REFERENCES sessions ON DELETE CASCADE,
+        effect BLOB NOT NULL,
+        created_at INTEGER NOT NULL
+    );
+    """,
+]
+
+SNAPSHOTS = [
+    """
+    CREATE TABLE contents (hash TEXT PRIMARY KEY, data BLOB NOT NULL);
+    CREATE TABLE ages (
+        hash TEXT PRIMARY KEY, size INTEGER NOT NULL, touched_at INTEGER NOT NULL
+    ) WITHOUT ROWID;
+    CREATE TABLE folders (path TEXT PRIMARY KEY, listing BLOB NOT NULL);
+    CREATE TABLE claims (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        session_id TEXT NOT NULL,
+        at INTEGER NOT NULL,
+        changes BLOB NOT NULL
+    );
+    """,
+]

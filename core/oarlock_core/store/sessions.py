@@ -1,0 +1,90 @@
+"""The list of sessions."""
+
+import msgspec
+
+from ..protocol.errors import OarlockError
+from ..protocol.feed import SessionInfo
+from .database import Database, Value
+
+FIELDS = (
+    "id",
+    "project",
+    "title",
+    "created_at",
+    "updated_at",
+    "model",
+    "effort",
+    "mode",
+    "outcome",
+)
+COLUMNS = ", ".join(FIELDS)
+
+
+class SessionTable:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _select(self, condition: str, *values: Value) -> list[SessionInfo]:
+        """An open turn reads as `elsewhere`; the process that drives it knows better."""
+        rows = self._database.run(
+            f"SELECT open_turn, {COLUMNS} FROM sessions WHERE {condition}", *values
+        )
+        return [
+            SessionInfo(
+                **dict(zip(FIELDS, row, strict=True)), state="elsewhere" if open_turn else "idle"
+            )
+            for open_turn, *row in rows
+        ]
+
+    def get(self, session_id: str) -> SessionInfo:
+        if found := self._select("id = ?", session_id):
+            return found[0]
+        raise OarlockError("session_not_found", id=session_id)
+
+    def by_request(self, request_id: str) -> SessionInfo | None:
+        return next(iter(self._select("request_id = ?", request_id)), None)
+
+    def of_project(self, project: str) -> list[SessionInfo]:
+        return self._select("project = ? AND title != '' ORDER BY updated_at DESC", project)
+
+    def ids(self) -> list[str]:
+        return self._database.column("SELECT id FROM sessions")
+
+    def projects(self) -> list[str]:
+        return self._database.column("SELECT DISTINCT project FROM sessions")
+
+    def unfinished(self) -> list[str]:
+        """Sessions in the middle of a turn or of writing files, whether or not anyone is alive."""
+        return self._database.column(
+            "SELECT id FROM sessions WHERE open_turn"
+            " UNION SELECT session_id FROM session_slots WHERE name = 'writing'"
+        )
+
+    def add(self, info: SessionInfo, request_id: str) -> None:
+        self._database.run(
+            f"INSERT INTO sessions (request_id, {COLUMNS}) VALUES (?{', ?' * len(FIELDS)})",
+            request_id,
+            *(getattr(info, field) for field in FIELDS),
+        )
+
+    def update(self, session_id: str, **changes: Value) -> None:
+        if changes:
+            assignments = ", ".join(f"{column} = ?" for column in changes)
+            self._database.run(
+                f"UPDATE sessions SET {assignments} WHERE id = ?", *changes.values(), session_id
+            )
+
+    def delete(self, session_id: str) -> None:
+        self._database.run("DELETE FROM sessions WHERE id = ?", session_id)
+
+    def hashes_in_use(self) -> set[str]:
+        """Every attachment and file content that a journal or a queue names."""
+        hashes: set[str] = set()
+        for table, column in (("entries", "body"), ("session_slots", "value")):
+            found = self._database.value(
+                f"SELECT json_group_array(DISTINCT node.atom) FROM {table},"
+                f" json_tree(CAST({table}.{column} AS TEXT)) AS node"
+                f" WHERE instr({table}.{column}, CAST('\"hash\"' AS BLOB)) AND node.key = 'hash'"
+            )
+            hashes.update(msgspec.json.decode(found))
+        return hashes

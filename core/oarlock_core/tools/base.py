@@ -1,0 +1,102 @@
+"""What a tool is: arguments, a `prepare` step that only looks, and an action to run."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+from msgspec import Struct
+
+from ..protocol.changes import FileChange, FileDiff, Uncaptured
+from ..protocol.entries import Image, PlanStep
+from ..protocol.prompts import Effect, Mode, Question
+from ..providers import ToolSpec
+from ..workspace.workspace import Workspace
+
+
+class ToolError(Exception):
+    """Its message is for the model, and says what to do instead."""
+
+
+@dataclass
+class Result:
+    """A tool fills it in as it goes, so that a stopped call still reports what it did."""
+
+    text: str = ""
+    failed: bool = False
+    images: list[Image] = field(default_factory=list)
+    exit_code: int | None = None
+    diff: FileDiff | None = None
+    seen: dict[str, str] = field(default_factory=dict)
+    changes: list[FileChange] = field(default_factory=list)
+    uncaptured: list[Uncaptured] = field(default_factory=list)
+
+
+@dataclass
+class ShellCall:
+    command: str
+    sandboxed: bool
+    reason: str | None
+
+
+@dataclass
+class Action:
+    effects: list[Effect]
+    run: Callable[[Result], Awaitable[None]]
+    preview: FileDiff | None = None
+    shell: ShellCall | None = None
+
+
+@dataclass
+class ToolContext:
+    """`seen` maps the files that the model knows to the hash of their content then."""
+
+    workspace: Workspace
+    mode: Mode
+    seen: Mapping[str, str]
+    show_output: Callable[[str], None]
+    set_plan: Callable[[list[PlanStep]], None]
+    ask: Callable[[list[Question]], Awaitable[list[str] | None]]
+
+    def resolve(self, path: str) -> Path:
+        if "\0" in path:
+            raise ToolError("A path cannot contain a NUL character.")
+        return self.workspace.fence.resolve(path)
+
+    def confirm(self, path: str, authorised: Path) -> None:
+        """A link may have been changed while the user was being asked."""
+        if self.resolve(path) != authorised:
+            raise ToolError(f"{path} now leads somewhere else. Read it again.")
+
+
+class Tool(Struct, forbid_unknown_fields=True):
+    name: ClassVar[str]
+    read_only: ClassVar[bool] = False
+
+    async def prepare(self, context: ToolContext) -> Action:
+        raise NotImplementedError
+
+    @classmethod
+    def spec(cls) -> ToolSpec:
+        (schema,), components = msgspec.json.schema_components([cls], ref_template="{name}")
+        description = " ".join(inspect.cleandoc(cls.__doc__ or "").split())
+        inlined = _inline(schema, components)
+        del inlined["description"]
+        return ToolSpec(cls.name, description, inlined)
+
+
+def _inline(node: Any, components: dict[str, Any]) -> Any:
+    """No references, titles or nullable unions: they cost tokens, and some servers choke."""
+    if not isinstance(node, dict):
+        return node
+    node = dict(node)
+    if choices := node.pop("anyOf", None):
+        (only,) = (choice for choice in choices if choice != {"type": "null"})
+        node |= only
+    node |= components.get(node.pop("$ref", ""), {})
+    if "enum" in node:
+        node["type"] = "string"
+    dropped = ("title", "additionalProperties", *(() if node.get("default") else ("default",)))
+    return {key: _inline(value, components) for key, value in node.items() if key not in dropped}

@@ -1,0 +1,138 @@
+import re
+from collections.abc import Callable
+from typing import Annotated
+
+import trio
+from msgspec import Meta
+
+from ..protocol.changes import Uncaptured
+from ..workspace.shell import MAX_COMMAND_BYTES, Command
+from .base import Action, Result, ShellCall, Tool, ToolContext, ToolError
+from .command_effects import AccessRequest, CommandPlan, plan_command
+
+JOB_START_S = 2
+BLOCKED = re.compile(
+    r"read-only file system|permission denied|operation not permitted|EROFS|EACCES|resource busy"
+    r"|network is unreachable|connection refused|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND"
+    r"|name resolution|(could not|couldn't|failed to) (resolve|connect)|dns error|dial tcp",
+    re.IGNORECASE,
+)
+HOW_TO_ASK = (
+    "[The sandbox may have blocked this. If the task needs it, run it again with `access`"
+    " (network, write_paths, read_paths or host_ports, and a reason), and the user is asked.]"
+)
+
+
+class Bash(Tool):
+    """Run a bash command in the project's root; nothing carries over between calls. There is no
+    input, and whatever the command leaves running ends with it: for a server or a watcher set
+    `background`, and later commands can reach it on localhost. Long output is cut, and saved to a
+    file. Commands are sandboxed: only the project and $TMPDIR are writable, there is no network,
+    and credentials and untracked .env files are unreadable. For more, set `access` with a short
+    `reason`, and the user is asked: `network` (to install dependencies, say), `write_paths` (a
+    missing one is made as a folder), `read_paths`, or `host_ports` for services on the user's
+    machine. Git commands that write need no `access`; the user is asked about them."""
+
+    name = "bash"
+    command: str
+    timeout_s: Annotated[float, Meta(gt=0, le=3600)] = 120
+    background: bool = False
+    access: AccessRequest | None = None
+
+    async def prepare(self, context: ToolContext) -> Action:
+        if not self.command.strip() or "\0" in self.command:
+            raise ToolError("The command is empty, or holds a NUL character.")
+        if len(self.command.encode()) > MAX_COMMAND_BYTES:
+            raise ToolError("The command is over 120 KB. Write it to a file, and run that.")
+        sandboxed = (
+            context.mode != "unrestricted"
+            and (await context.workspace.sandbox.status()).state == "working"
+        )
+        request = self.access or AccessRequest()
+        plan = await plan_command(self.command, request, context, sandboxed)
+
+        async def run(result: Result) -> None:
+            await self._run_recorded(context, plan, sandboxed, result)
+
+        return Action(
+            plan.effects, run, shell=ShellCall(self.command, sandboxed, request.reason or None)
+        )
+
+    async def _run_recorded(
+        self, context: ToolContext, plan: CommandPlan, sandboxed: bool, result: Result
+    ) -> None:
+        workspace, access = context.workspace, plan.access
+        snapshots, shell = workspace.snapshots, workspace.shell
+        zones = await workspace.zones(access) if sandboxed else None
+        command = shell.command(self.command, access, zones)
+        outside = [
+            path for path in access.write_paths if not path.is_relative_to(workspace.project)
+        ]
+        result.uncaptured = [Uncaptured("outside", workspace.fence.label(path)) for path in outside]
+        recording = await trio.to_thread.run_sync(snapshots.begin)
+        notes: list[str] = []
+        try:
+            if sandboxed:
+                _create_granted_paths(plan)
+            notes = await (self._start_job if self.background else self._run)(context, command)
+        finally:
+            with trio.CancelScope(shield=True):
+                result.changes, uncaptured = await trio.to_thread.run_sync(
+                    snapshots.end, recording, workspace.session_id
+                )
+            result.uncaptured += uncaptured
+            result.uncaptured += [
+                Uncaptured("background_job", j.command) for j in shell.running_jobs()
+            ]
+            report(command, notes, result)
+
+    async def _run(self, context: ToolContext, command: Command) -> list[str]:
+        with trio.move_on_after(self.timeout_s) as deadline:
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(_show_output, command, context.show_output)
+                await context.workspace.shell.run(command)
+                nursery.cancel_scope.cancel()
+        if deadline.cancelled_caught and command.exit_code is None:
+            return [f"[timed out after {self.timeout_s:g} s; raise timeout_s, or set background]"]
+        return []
+
+    async def _start_job(self, context: ToolContext, command: Command) -> list[str]:
+        context.workspace.shell.start_job(command)
+        with trio.move_on_after(JOB_START_S):
+            while not (command.ended.is_set() or command.ports):
+                await trio.sleep(0.02)
+        return []
+
+
+def report(command: Command, notes: list[str], result: Result) -> None:
+    output = command.output.take().rstrip()
+    running = bool(command.id) and not command.ended.is_set()
+    if running:
+        ports = f", listening on {', '.join(map(str, command.ports))}" if command.ports else ""
+        notes = [f"[running in the background as {command.id}{ports}]"]
+    elif command.exit_code:
+        notes = [f"[exit code {command.exit_code}]"]
+    if command.zones is not None and BLOCKED.search(output[-4000:]):
+        notes = [*notes, HOW_TO_ASK]
+    result.text = "\n".join([output, *notes]).strip("\n") or "[no output]"
+    result.exit_code = command.exit_code
+    result.failed = not running and command.exit_code != 0
+
+
+def _create_granted_paths(plan: CommandPlan) -> None:
+    for path in plan.access.write_paths:
+        if path not in plan.new_files:
+            if not path.exists():
+                path.mkdir(parents=True)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+
+
+async def _show_output(command: Command, show: Callable[[str], None]) -> None:
+    shown = 0
+    while True:
+        await trio.sleep(0.1)
+        if command.output.total != shown:
+            shown = command.output.total
+            show(command.output.live_tail())

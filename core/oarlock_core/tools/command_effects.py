@@ -1,0 +1,120 @@
+"""Joins what a command says, and the access asked for it, into effects on resolved paths."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from ..permissions import DANGEROUS, Analysis, Part, analyse
+from ..protocol.prompts import Effect
+from ..workspace.fence import Access, Fence
+from ..workspace.git import find_repository
+from .base import ToolContext
+
+
+class AccessRequest(Struct, forbid_unknown_fields=True):
+    reason: str = ""
+    network: bool = False
+    write_paths: list[str] = []
+    read_paths: list[str] = []
+    host_ports: list[Annotated[int, Meta(ge=1, le=65535)]] = []
+
+
+@dataclass
+class CommandPlan:
+    """A sandbox can open only a path that exists, so `new_files` are created first."""
+
+    effects: list[Effect]
+    access: Access
+    new_files: list[Path]
+
+
+async def plan_command(
+    command: str, request: AccessRequest, context: ToolContext, sandboxed: bool
+) -> CommandPlan:
+    fence = context.workspace.fence
+    analysis = analyse(command, lambda path: os.path.lexists(fence.resolve(path)))
+    if not sandboxed:
+        _distrust(analysis, command)
+    parts = analysis.parts
+    access = Access(
+        network=request.network or any("network" in part.kinds for part in parts),
+        host_ports=request.host_ports,
+    )
+    effects = [effect for part in parts for effect in _own_effects(part)]
+    extra = _git_effects(parts, access, fence)
+    extra += [Effect("network")] * access.network
+    extra += [Effect("host_port", str(port)) for port in request.host_ports]
+
+    redirected = [
+        context.resolve(p) for p in analysis.writes if not (sandboxed and _is_temp(p, fence))
+    ]
+    for path in (*redirected, *map(context.resolve, request.write_paths)):
+        if (effect := fence.writing(path)).kind != "write":
+            access.write_paths.append(path)
+            extra.append(effect)
+        elif path in redirected:
+            effects.append(effect)
+    for path in map(context.resolve, request.read_paths):
+        if (effect := fence.reading(path)).kind != "read":
+            access.read_paths.append(path)
+            extra.append(effect)
+    if not sandboxed:
+        effects += await _unfenced_reads(analysis, context)
+
+    # The sandbox cannot tell the parts apart, so each part that could use a right is asked for.
+    able = [part for part in parts if not part.read_only] or parts or [Part(command, command)]
+    effects += [Effect(e.kind, e.target, part.covers) for e in extra for part in able]
+    only_reads = all(
+        effect.kind in ("inspect", "read_secret", "read_outside") for effect in effects
+    )
+    access.read_only = context.mode == "plan" or only_reads
+    new_files = [path for path in redirected if path in access.write_paths and not path.exists()]
+    return CommandPlan(list(dict.fromkeys(effects)), access, new_files)
+
+
+def _own_effects(part: Part) -> list[Effect]:
+    if part.read_only:
+        return [Effect("inspect", "", part.text)]
+    effects = [Effect(kind, "", part.text) for kind in DANGEROUS if kind in part.kinds]
+    return effects or [Effect("opaque" if "opaque" in part.kinds else "run", "", part.covers)]
+
+
+def _git_effects(parts: list[Part], access: Access, fence: Fence) -> list[Effect]:
+    if not any("git_write" in part.kinds for part in parts):
+        return []
+    repository = find_repository(fence.project)
+    if repository and any(part.configures_git for part in parts):
+        access.git = "configure"
+        return [Effect("git_write"), fence.writing(repository.common_dir / "config")]
+    access.git = "write"
+    return [Effect("git_write")]
+
+
+def _is_temp(written: str, fence: Fence) -> bool:
+    """Inside the Linux sandbox, /tmp is the session's own, apart from a project that lies in it."""
+    path = Path(os.path.normpath(written))
+    in_temp = sys.platform == "linux" and path.parts[:2] == ("/", "tmp")
+    return in_temp and path.parts[:3] != fence.project.parts[:3]
+
+
+def _distrust(analysis: Analysis, command: str) -> None:
+    """With no sandbox: git may run what its config names, and an expansion may name anything."""
+    for part in analysis.parts:
+        if part.is_git:
+            part.kinds.add("run")
+    if analysis.expands and all(part.read_only for part in analysis.parts):
+        analysis.parts = [Part(command, command, {"run"})]
+
+
+async def _unfenced_reads(analysis: Analysis, context: ToolContext) -> list[Effect]:
+    workspace = context.workspace
+    paths = [context.resolve(path) for path in analysis.reads]
+    if analysis.searches_folders and context.mode != "unrestricted":
+        paths += [p for p in await workspace.secrets() if p.is_relative_to(workspace.project)]
+        paths += [workspace.project / p for p in workspace.fence.hidden_under(workspace.project)]
+    effects = (workspace.fence.reading(path) for path in paths if os.path.lexists(path))
+    return [effect for effect in effects if effect.kind != "read"]

@@ -1,0 +1,82 @@
+"""What `edit` and `write` share: the stale check, the preview and the recorded write."""
+
+import os
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import trio
+
+from ..protocol.changes import FileChange, FileDiff, FileState
+from ..protocol.stamps import new_id
+from ..store import content_hash
+from ..workspace.diffs import diff
+from ..workspace.files import MAX_FILE_BYTES, NEW_FILE_MODE, NEW_FOLDER_MODE, read_regular
+from ..workspace.text import EditError
+from .base import Action, Result, ToolContext, ToolError
+
+DIFF_LINES = 400
+# Takes the old content, or None, and returns the new content and what to tell the model.
+Rewrite = Callable[[bytes | None], tuple[bytes, str]]
+
+
+async def prepare_rewrite(context: ToolContext, name: str, rewrite: Rewrite) -> Action:
+    workspace = context.workspace
+    path = context.resolve(name)
+    label, effect = workspace.fence.label(path), workspace.fence.writing(path)
+    changed = ToolError(f"{label} has changed since you read it. Read it again first.")
+
+    def work_out() -> tuple[bytes | None, bytes, str, FileDiff]:
+        old = _current(path)
+        if old is not None and context.seen.get(label) not in (None, content_hash(old)):
+            raise changed
+        try:
+            new, report = rewrite(old)
+        except EditError as error:
+            raise ToolError(str(error)) from error
+        if len(new) > MAX_FILE_BYTES:
+            raise ToolError(f"The file would be over {MAX_FILE_BYTES // 2**20} MB.")
+        return old, new, report, diff(label, old, new, DIFF_LINES)
+
+    try:
+        old, new, report, preview = await trio.to_thread.run_sync(work_out)
+    except (ToolError, OSError) as error:
+        # Whether an edit would match says what a file holds, so even that needs leave to read.
+        return Action([workspace.fence.reading(path)], _raising(error))
+
+    def steps(put: Callable[[bytes], str]) -> list[FileChange]:
+        context.confirm(name, path)
+        if _current(path) != old:
+            raise changed
+        if old is not None and not os.access(path, os.W_OK):
+            raise ToolError(f"{label} is read-only.")
+        mode = NEW_FILE_MODE if old is None else path.stat().st_mode
+        before = None if old is None else FileState(put(old), mode)
+        made = FileState("", NEW_FOLDER_MODE)
+        folders = [workspace.fence.label(p) for p in reversed(path.parents) if not p.exists()]
+        return [
+            *(FileChange(new_id(), f"{folder}/", None, made, False) for folder in folders),
+            FileChange(new_id(), label, before, FileState(put(new), mode), False),
+        ]
+
+    async def run(result: Result) -> None:
+        changes = await trio.to_thread.run_sync(steps, workspace.snapshots.table.put)
+        if new != old:
+            await workspace.write(changes)
+            result.changes, result.diff = changes, preview
+        result.text, result.seen = report, {label: content_hash(new)}
+
+    return Action([effect], run, preview)
+
+
+def _current(path: Path) -> bytes | None:
+    try:
+        return read_regular(path)
+    except FileNotFoundError:
+        return None
+
+
+def _raising(error: Exception) -> Callable[[Result], Awaitable[None]]:
+    async def run(result: Result) -> None:
+        raise error
+
+    return run

@@ -1,0 +1,147 @@
+"""Changes several files all or not at all. Edits, undo and redo all write through here."""
+
+import contextlib
+import errno
+import os
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..protocol.changes import FileChange, FileState
+from ..protocol.errors import OarlockError
+from ..protocol.stamps import new_id, now_ms
+from ..store.snapshots import SnapshotTable
+from .files import is_hard_linked, read_regular, staging_path, write_file
+from .git import merge_three
+
+# Stands for anything that cannot be captured, and equals no captured state.
+UNKNOWN = FileState("?", 0)
+
+
+class Batches:
+    """Its methods block: call them in a thread."""
+
+    def __init__(self, project: Path, table: SnapshotTable) -> None:
+        self._project = project
+        self._table = table
+
+    def content(self, path: str, state: FileState) -> bytes:
+        if (data := self._table.get(state.hash)) is None:
+            raise OarlockError("snapshot_expired", path=path)
+        return data
+
+    def state(self, path: str) -> FileState | None:
+        """Captures what is at the path now. Nothing is there if the way to it is a link."""
+        full = self._project / path
+        try:
+            mode = full.lstat().st_mode
+            if stat.S_ISDIR(mode) != path.endswith("/") or not _is_direct(full):
+                return None
+            if stat.S_ISDIR(mode):
+                return FileState("", mode)
+            data = os.fsencode(os.readlink(full)) if stat.S_ISLNK(mode) else read_regular(full)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError:
+            return UNKNOWN
+        return FileState(self._table.put(data), mode)
+
+    def plan(self, wanted: Sequence[FileChange]) -> list[FileChange]:
+        """The steps that make these changes, in order, to the files as they now are."""
+        steps: dict[str, FileChange] = {}
+        conflicts = set()
+        for change in wanted:
+            if (step := steps.get(change.path)) is None:
+                now = self.state(change.path)
+                step = FileChange(new_id(), change.path, now, now, False)
+            after = self._merge(step.after, change)
+            if after is UNKNOWN:
+                conflicts.add(change.path)
+            steps[change.path] = replace(step, after=after)
+        if conflicts:
+            raise OarlockError("undo_conflict", files=", ".join(sorted(conflicts)))
+        needed = [step for step in steps.values() if step.before != step.after]
+        for step in needed:
+            if step.after and step.after.hash and not self._table.touch(step.after.hash):
+                raise OarlockError("snapshot_expired", path=step.path)
+        return needed
+
+    def _merge(self, now: FileState | None, change: FileChange) -> FileState | None:
+        base, wanted = change.before, change.after
+        if now in (base, wanted):
+            return wanted
+        if change.path.endswith("/"):
+            return now
+        if not (now and base and wanted and all(stat.S_ISREG(s.mode) for s in (now, base, wanted))):
+            return UNKNOWN
+        mode = now.mode if base.mode == wanted.mode else wanted.mode
+        if base.hash in (now.hash, wanted.hash):
+            return FileState(wanted.hash if base.hash == now.hash else now.hash, mode)
+        merged = merge_three(*(self.content(change.path, state) for state in (now, base, wanted)))
+        return UNKNOWN if merged is None else FileState(self._table.put(merged), mode)
+
+    def apply(self, steps: Sequence[FileChange], session_id: str) -> None:
+        """On failure, puts back what it had done and raises `undo_failed`."""
+        claim = self._table.claim(session_id, list(steps), now_ms())
+        try:
+            self._write(steps)
+        except OarlockError:
+            self.roll_back(steps)
+            self._table.withdraw_claim(claim)
+            raise
+
+    def roll_back(self, steps: Sequence[FileChange]) -> None:
+        """Takes back the steps that were made. A file that was changed since is left alone."""
+        made = []
+        for step in steps:
+            full = self._project / step.path
+            with contextlib.suppress(OSError):
+                staging_path(full).unlink()
+            now = self.state(step.path)
+            half_made = step.path.endswith("/") or is_hard_linked(full)
+            if now != step.before and (now == step.after or half_made):
+                made.append(replace(step, before=now, after=step.before))
+        self._write(made)
+
+    def _write(self, steps: Sequence[FileChange]) -> None:
+        """Removes from the leaves up, then builds from the root down."""
+        ordered = sorted(steps, key=lambda step: step.path)
+        folders = [step for step in reversed(ordered) if step.after and step.path.endswith("/")]
+        for phase, chosen in (
+            (self._remove, [step for step in reversed(ordered) if not step.after]),
+            (self._create, [step for step in ordered if step.after]),
+            (self._set_folder_mode, folders),
+        ):
+            for step in chosen:
+                try:
+                    if not _is_direct(self._project / step.path):
+                        raise OSError(errno.ELOOP, "A folder on its path is now a link")
+                    phase(self._project / step.path, step)
+                except OSError as error:
+                    detail = error.strerror or str(error)
+                    raise OarlockError("undo_failed", path=step.path, detail=detail) from error
+
+    def _remove(self, full: Path, step: FileChange) -> None:
+        if not step.path.endswith("/"):
+            full.unlink(missing_ok=True)
+        elif not any(full.iterdir()):  # What remains in it is not this batch's to remove.
+            full.rmdir()
+
+    def _create(self, full: Path, step: FileChange) -> None:
+        assert step.after
+        if step.path.endswith("/"):
+            full.mkdir(parents=True, exist_ok=True)
+            full.chmod(stat.S_IMODE(step.after.mode) | stat.S_IRWXU)
+        else:
+            full.parent.mkdir(parents=True, exist_ok=True)
+            write_file(full, self.content(step.path, step.after), step.after.mode)
+
+    def _set_folder_mode(self, full: Path, step: FileChange) -> None:
+        assert step.after
+        full.chmod(stat.S_IMODE(step.after.mode))
+
+
+def _is_direct(path: Path) -> bool:
+    return os.path.realpath(path.parent) == str(path.parent)

@@ -1,0 +1,105 @@
+"""The environment that programs run in."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+MODEL_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY")
+SECRET_NAME = re.compile(
+    r"KEYS?(_|$)|TOKEN(_|$)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|(^|_)(PASS|PAT|AUTH|DSN)(_|$)"
+    r"|._PWD$|CUSTOM_HEADERS",
+    re.IGNORECASE,
+)
+PASSWORD_IN_URL = re.compile(r"://[^/\s@]*:[^/\s@]+@")
+DESKTOP = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS")
+UNATTENDED = {
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "GIT_EDITOR": "true",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "PYTHONUNBUFFERED": "1",
+}
+CACHES = {
+    "XDG_CACHE_HOME": "xdg",
+    "UV_CACHE_DIR": "uv",
+    "PIP_CACHE_DIR": "pip",
+    "npm_config_cache": "npm",
+    "npm_config_store_dir": "pnpm",
+    "YARN_CACHE_FOLDER": "yarn",
+    "YARN_GLOBAL_FOLDER": "yarn-global",
+    "BUN_INSTALL_CACHE_DIR": "bun",
+    "DENO_DIR": "deno",
+    "GOCACHE": "go-build",
+    "GOPATH": "go",
+    "GOMODCACHE": "go/pkg/mod",
+    "CARGO_HOME": "cargo",
+    "GRADLE_USER_HOME": "gradle",
+    "NUGET_PACKAGES": "nuget",
+    "CCACHE_DIR": "ccache",
+}
+
+
+@functools.cache
+def search_path() -> str:
+    """A desktop launcher, which sets no TERM, passes on a PATH without the user's tools."""
+    own = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    if "TERM" in os.environ or sys.platform == "win32":
+        return os.pathsep.join(own)
+    return os.pathsep.join([folder for folder in _login_path() if folder not in own] + own)
+
+
+def _login_path() -> list[str]:
+    # Output goes to a file, since a daemon started by a profile would hold a pipe open.
+    with tempfile.TemporaryFile() as output:
+        try:
+            subprocess.run(
+                [os.environ.get("SHELL", "/bin/sh"), "-ilc", "echo; echo OARLOCK; printenv PATH"],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+                timeout=5,
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return []
+        output.seek(0)
+        found = re.search(rb"^OARLOCK\n(.+)", output.read(), re.MULTILINE)
+    return os.fsdecode(found[1]).split(os.pathsep) if found else []
+
+
+@functools.cache
+def find_program(name: str) -> str | None:
+    """For programs that Oarlock itself runs. The system's come first, since a folder on the
+    user's PATH, such as a project's virtual environment, may be writable from the sandbox."""
+    folders = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"]
+    folders += [folder for folder in search_path().split(os.pathsep) if os.path.isabs(folder)]
+    return shutil.which(name, path=os.pathsep.join(folders))
+
+
+def user_environment() -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if name not in MODEL_KEYS}
+    return {**kept, "PATH": search_path()}
+
+
+def command_environment() -> dict[str, str]:
+    return user_environment() | UNATTENDED
+
+
+def without_secrets(environment: dict[str, str]) -> dict[str, str]:
+    return {
+        name: value
+        for name, value in environment.items()
+        if not (SECRET_NAME.search(name) or PASSWORD_IN_URL.search(value) or name in DESKTOP)
+    }
+
+
+def cache_variables(cache: Path) -> dict[str, str]:
+    return {name: str(cache / folder) for name, folder in CACHES.items()}

@@ -1,0 +1,50 @@
+"""Ends process trees. As a program, it ends every command once the core has gone.
+
+Its standard input carries `+PID` and `-PID` as commands start and end.
+"""
+
+import os
+import sys
+
+MARK = "OARLOCK_COMMAND"
+KILL = 9
+
+
+def kill_group(leader: int, signal: int = KILL) -> None:
+    if sys.platform == "win32":
+        os.system(f"taskkill /F /T /PID {leader} >NUL 2>&1")
+        return
+    try:  # noqa: SIM105 (contextlib would slow this program's start)
+        os.killpg(leader, signal)
+    except OSError:
+        pass
+
+
+def kill_marked(mark: str) -> None:
+    """Finds what left its process group by the mark that its environment inherited."""
+    wanted = f"{MARK}={mark}".encode()
+    for _ in range(5 if sys.platform == "linux" else 0):  # A dying process may still fork.
+        found = False
+        for pid in filter(str.isdigit, os.listdir("/proc")):
+            try:
+                with open(f"/proc/{pid}/environ", "rb") as environment:
+                    if wanted in environment.read():
+                        os.kill(int(pid), KILL)
+                        found = True
+            except OSError:
+                continue
+        if not found:
+            return
+
+
+def main(mark: str) -> None:
+    leaders: set[int] = set()
+    for line in sys.stdin:
+        (leaders.add if line[0] == "+" else leaders.discard)(int(line[1:]))
+    for leader in leaders:
+        kill_group(leader)
+    kill_marked(mark)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,180 @@
+"""Records what a command changed in a project, leaving out what other sessions did."""
+
+import logging
+import os
+import threading
+from collections.abc import Container
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..protocol.changes import FileChange, Uncaptured
+from ..protocol.errors import OarlockError
+from ..protocol.stamps import new_id, now_ms
+from ..store.snapshots import SnapshotTable
+from .git import find_repository
+from .ignores import ALWAYS
+from .secrets import DEPENDENCY_FOLDERS, find_env_files, is_env_name
+from .tree import MAX_BYTES, MAX_FILES, Differences, TooBig, Tree
+
+# For old versions of one project's files. Their current versions come on top.
+BUDGET_BYTES = 2**30
+# Tools recreate these at will, so a note about them would be noise.
+NOT_WORTH_A_NOTE = {".git", *ALWAYS} - {"node_modules", ".venv", "venv"}
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Recording:
+    began: int = field(default_factory=now_ms)
+    last_claim: int = 0
+    found: Differences = field(default_factory=Differences)
+
+
+class Snapshots:
+    """One for each project, shared by its sessions. Its methods block: call them in a thread."""
+
+    def __init__(self, project: Path, folder: Path, hidden: list[Path]) -> None:
+        self._project = project
+        self._hidden = hidden
+        self.table = SnapshotTable(folder)
+        self._lock = threading.Lock()
+        self._tree: Tree | None = None
+        self._too_big = False
+        self._recordings: list[Recording] = []
+        self._distant_env_files: list[Path] = []
+        self._survey_due = True
+        self._trimmed_at = 0
+
+    def expect_anything(self) -> None:
+        """Has the next look take in every file: change notices miss, say, a network drive."""
+        self._survey_due = True
+
+    def survey(self) -> None:
+        """Does that look now, so that a command need not wait for it."""
+        with self._lock:
+            self._refresh(starting=True)
+
+    def _refresh(self, starting: bool) -> str | None:
+        """Returns why there is no snapshot, if there is none."""
+        everything = starting and self._survey_due
+        self._survey_due &= not everything
+        failure = self._refresh_tree(everything, starting)
+        if everything:
+            self._distant_env_files = self._find_distant_env_files()
+        if failure:
+            for recording in self._recordings:
+                recording.found = Differences({}, [Uncaptured("no_snapshot", failure)])
+            self._recordings.clear()
+        return failure
+
+    def _refresh_tree(self, everything: bool, starting: bool) -> str | None:
+        try:
+            if self._too_big:
+                raise TooBig
+            self._tree = self._tree or Tree(self._project, self.table, self._hidden)
+            found = self._tree.refresh(everything, rejudge=starting and not self._recordings)
+        except (TooBig, OarlockError, OSError) as error:
+            self.close()
+            if isinstance(error, TooBig):
+                self._too_big = True
+                return f"the folder has over {MAX_FILES:,} files or {MAX_BYTES // 2**30} GB"
+            log.warning("No snapshot of %s: %r", self._project, error)
+            return error.problem.code if isinstance(error, OarlockError) else str(error)
+        for recording in self._recordings:
+            states = recording.found.states
+            for path, (before, after) in found.states.items():
+                states[path] = (states[path][0] if path in states else before, after)
+            recording.found.uncaptured += found.uncaptured
+        return None
+
+    def _find_distant_env_files(self) -> list[Path]:
+        """Those that the tree does not see: in ignored folders, above and beside the project."""
+        project = self._project
+        places = dict.fromkeys((*project.parents, Path.home()), 0) | {project.parent: 1}
+        if repository := find_repository(project):
+            places |= dict.fromkeys({repository.root, repository.common_dir.parent} - {project}, 4)
+        for path in self._tree.notable if self._tree else ("./",):
+            if path.endswith("/") and Path(path).name not in DEPENDENCY_FOLDERS:
+                places[project / path] = 4
+        return [file for folder, depth in places.items() for file in find_env_files(folder, depth)]
+
+    def sensitive(self) -> tuple[list[Path], list[Path]]:
+        """The `.env` files and the `.git` entries, as of now."""
+        with self._lock:
+            self._refresh(starting=True)
+            notable = [self._project / path for path in (self._tree.notable if self._tree else ())]
+        env_files = [path for path in notable if is_env_name(path.name)] + self._distant_env_files
+        git_dirs = {self._project / ".git", *(path for path in notable if path.name == ".git")}
+        return env_files, [path for path in git_dirs if os.path.lexists(path)]
+
+    def begin(self) -> Recording:
+        recording = Recording()
+        with self._lock:
+            if failure := self._refresh(starting=True):
+                recording.found.uncaptured.append(Uncaptured("no_snapshot", failure))
+            else:
+                recording.last_claim = self.table.last_claim()
+                self._recordings.append(recording)
+        return recording
+
+    def end(
+        self, recording: Recording, session_id: str
+    ) -> tuple[list[FileChange], list[Uncaptured]]:
+        with self._lock:
+            if recording in self._recordings and not self._refresh(starting=False):
+                self._recordings.remove(recording)
+            found = recording.found
+            changes = self._own_changes(recording, session_id)
+            try:
+                if changes:
+                    self.table.claim(session_id, changes, recording.began)
+            except OarlockError as error:
+                log.warning("Could not claim changes: %r", error)
+        notes = (u for u in found.uncaptured if Path(u.subject).name not in NOT_WORTH_A_NOTE)
+        return changes, list(dict.fromkeys(notes))[:50]
+
+    def _own_changes(self, recording: Recording, session_id: str) -> list[FileChange]:
+        states = recording.found.states
+        others: dict[str, list[FileChange]] = {}
+        for since, other in self.table.claims_after(recording.last_claim, session_id):
+            if other.path in states:
+                earlier = since < recording.began
+                seen_here = replace(other, before=states[other.path][0]) if earlier else other
+                others.setdefault(other.path, []).append(seen_here)
+        return [
+            piece
+            for path, (before, after) in sorted(states.items())
+            for piece in _without(FileChange("", path, before, after, True), others.get(path, []))
+        ]
+
+    def trim(self, needed: Container[str] | None = None) -> None:
+        """Keeps within the budget. With `needed`, also drops what no journal names."""
+        with self._lock:
+            stored = self.table.stored_bytes()
+            if self._recordings or (
+                needed is None and stored - self._trimmed_at < BUDGET_BYTES / 10
+            ):
+                return
+            tree = self._tree or Tree(self._project, self.table, self._hidden)
+            self.table.trim({node.hash for _, node in tree.nodes()}, BUDGET_BYTES, needed)
+            if tree is not self._tree:
+                tree.close()
+            self._trimmed_at = self.table.stored_bytes()
+
+    def close(self) -> None:
+        if self._tree:
+            self._tree.close()
+        self._tree = None
+
+
+def _without(change: FileChange, others: list[FileChange]) -> list[FileChange]:
+    """The stretches of a change that lie before, between and after other sessions' changes."""
+    starts = [change.before, *(other.after for other in others)]
+    ends = [*(other.before for other in others), change.after]
+    return [
+        replace(change, id=new_id(), before=before, after=after)
+        for before, after in zip(starts, ends, strict=True)
+        if before != after
+    ]
