@@ -237,7 +237,7 @@ export type EntryPage = {
   more_after: boolean;
 };
 
-export type ErrorCode = "bad_frame" | "unknown_method" | "bad_params" | "internal" | "too_large" | "disk_full" | "storage_failed" | "database_too_new" | "folder_missing" | "session_not_found" | "no_sessions" | "session_busy" | "session_locked" | "entry_not_found" | "replay_unavailable" | "message_empty" | "message_too_long" | "prompt_gone" | "image_unreadable" | "image_missing" | "skill_not_found" | "skill_invalid" | "context_size_invalid" | "key_missing" | "key_invalid" | "key_rejected" | "url_invalid" | "provider_unknown" | "provider_unreachable" | "provider_busy" | "provider_rejected" | "model_not_found" | "stream_broken" | "model_refused" | "output_limit" | "context_overflow" | "compaction_failed" | "nothing_to_compact" | "stuck_repeating" | "nothing_to_undo" | "nothing_to_redo" | "undo_conflict" | "undo_failed" | "snapshot_expired" | "job_not_found" | "port_unavailable";
+export type ErrorCode = "bad_frame" | "unknown_method" | "bad_params" | "internal" | "too_large" | "disk_full" | "storage_failed" | "database_too_new" | "folder_missing" | "session_not_found" | "no_sessions" | "session_busy" | "session_locked" | "entry_not_found" | "replay_unavailable" | "message_empty" | "message_too_long" | "prompt_gone" | "image_unreadable" | "image_missing" | "instructions_invalid" | "skill_not_found" | "skill_invalid" | "context_size_invalid" | "key_missing" | "key_invalid" | "key_rejected" | "url_invalid" | "provider_unknown" | "provider_unreachable" | "provider_busy" | "provider_rejected" | "model_not_found" | "stream_broken" | "model_refused" | "output_limit" | "context_overflow" | "compaction_failed" | "nothing_to_compact" | "stuck_repeating" | "nothing_to_undo" | "nothing_to_redo" | "undo_conflict" | "undo_failed" | "snapshot_expired" | "job_not_found" | "port_unavailable";
 
 export type ExportSession = {
   session_id: string;
@@ -705,12 +705,14 @@ export type StartTurn = {
   message: Message;
 };
 
+/** `unsaved` is why the last turn stopped, when not even that could be journalled. */
 export type Status = {
   activity: Activity | null;
   prompts: Prompt[];
   queue: Message[];
   jobs: Job[];
   totals: Totals;
+  unsaved: Problem | null;
 };
 
 export type StatusChanged = {
@@ -756,7 +758,9 @@ export type ToolProgress = {
   tool: LiveTool;
 };
 
-/** `text` is what the model reads. `diff` comes with an edit or a write. */
+/** `text` is what the model reads. `diff` comes with an edit or a write.
+
+`seen` maps each file that the model now knows to the hash of its content. */
 export type ToolResult = {
   kind: "tool_result";
   call_id: string;
@@ -767,6 +771,7 @@ export type ToolResult = {
   duration_ms: number | null;
   exit_code: number | null;
   diff: FileDiff | null;
+  seen: Record<string, string>;
   changes: FileChange[];
   uncaptured: Uncaptured[];
   id: string;

@@ -1,0 +1,1 @@
+"""The native window: it starts the core, relays its frames and offers host services."""

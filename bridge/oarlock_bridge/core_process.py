@@ -1,0 +1,126 @@
+"""The core as a child process, started again whenever it dies."""
+
+import contextlib
+import queue
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from typing import IO
+
+FIRST_DELAY = 0.1
+LONGEST_DELAY = 10.0
+HEALTHY_AFTER = 30.0
+EXIT_GRACE = 8.0
+
+CoreState = dict[str, object]
+
+
+def restart_delay(previous: float, lifetime: float) -> float:
+    if previous == 0 or lifetime >= HEALTHY_AFTER:
+        return FIRST_DELAY
+    return min(previous * 2, LONGEST_DELAY)
+
+
+class CoreProcess:
+    """Reports each frame, and each start and stop, in the order in which they happened.
+
+    Every start has a new generation. Frames meant for an earlier one are dropped, so a request
+    that the page has given up on never runs.
+    """
+
+    def __init__(
+        self, command: list[str], env: dict[str, str], report: Callable[[str | CoreState], None]
+    ) -> None:
+        self._command = command
+        self._env = env
+        self._report = report
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+        self._generation = 0
+        self._state: CoreState = {}
+        self._process: subprocess.Popen[bytes] | None = None
+        self._input: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._spawn()
+        threading.Thread(target=self._supervise, name="core output", daemon=True).start()
+
+    def send(self, generation: int, frames: list[str]) -> None:
+        with self._lock:
+            if generation == self._generation:
+                self._input.put("".join(f"{frame}\n" for frame in frames).encode(errors="replace"))
+
+    def repeat_state(self) -> None:
+        """Tells a newly loaded page whether the core is up."""
+        with self._lock:
+            self._report(self._state)
+
+    def close(self) -> None:
+        """Closing its input asks the core to stop its turns and exit."""
+        with self._lock:
+            self._closing.set()
+            self._input.put(None)
+            process = self._process
+        if process is None:
+            return
+        try:
+            process.wait(EXIT_GRACE)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()
+
+    def _spawn(self) -> None:
+        with self._lock:
+            if self._closing.is_set():
+                return
+            self._generation += 1
+            try:
+                # Its own session keeps a terminal's Ctrl+C from reaching it before the window.
+                self._process = subprocess.Popen(
+                    self._command,
+                    env=self._env,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                self._stopped(str(error))
+                return
+            self._input = queue.SimpleQueue()
+            pipe = (self._input, self._process.stdin)
+            threading.Thread(target=_write, args=pipe, name="core input", daemon=True).start()
+            self._state = {"kind": "core_started", "generation": self._generation}
+            self._report(self._state)
+
+    def _stopped(self, detail: str) -> None:
+        self._process = None
+        self._input.put(None)
+        self._state = {"kind": "core_stopped", "detail": detail}
+        self._report(self._state)
+
+    def _supervise(self) -> None:
+        delay = 0.0
+        while not self._closing.is_set():
+            began = time.monotonic()
+            if process := self._process:
+                code = self._relay(process)
+                with self._lock:
+                    self._stopped(f"signal {-code}" if code < 0 else f"exit code {code}")
+            delay = restart_delay(delay, time.monotonic() - began)
+            self._closing.wait(delay)
+            self._spawn()
+
+    def _relay(self, process: subprocess.Popen[bytes]) -> int:
+        assert process.stdout is not None
+        with process.stdout as output:
+            for line in output:
+                if line.endswith(b"\n"):  # A crash can cut the last frame short.
+                    self._report(line[:-1].decode(errors="replace"))
+        return process.wait()
+
+
+def _write(frames: queue.SimpleQueue[bytes | None], pipe: IO[bytes]) -> None:
+    """A thread of its own, because a busy core must not block the window."""
+    with contextlib.suppress(OSError), pipe:
+        while (data := frames.get()) is not None:
+            pipe.write(data)
+            pipe.flush()

@@ -1,0 +1,71 @@
+import { Tooltip } from "radix-ui";
+import type { ComponentType } from "react";
+import { useTranslation } from "react-i18next";
+import { type Failure, toFailure } from "@/bridge";
+import { Boundary } from "@/components/Boundary";
+import { Loading, Logo } from "@/components/Feedback";
+import { FailureNotice } from "@/features/shell/Failures";
+import { Toasts } from "@/features/shell/Toasts";
+import { greetCore } from "@/state/controller";
+import type { Local } from "@/state/local";
+import { useApp } from "@/state/store";
+import { Overlays } from "./Overlays";
+import { useAppearance } from "./useAppearance";
+import { Workbench } from "./Workbench";
+
+const SHELLS: Record<Local["mode"], ComponentType> = { workbench: Workbench };
+
+function Halted({ failure, onRetry }: { failure: Failure; onRetry(): void }) {
+  const { t } = useTranslation();
+  return (
+    <main className="grid h-full place-items-center bg-paper p-6">
+      <div className="w-full max-w-lg space-y-4">
+        <Logo className="h-9" />
+        <h1 className="font-semibold text-xl tracking-tight">{t("app.halted")}</h1>
+        <FailureNotice failure={failure} onRetry={onRetry} />
+      </div>
+    </main>
+  );
+}
+
+function Screen() {
+  const { t } = useTranslation();
+  const ready = useApp((state) => state.runtime.ready);
+  const fatal = useApp((state) => state.runtime.fatal);
+  const core = useApp((state) => state.runtime.core);
+  const Shell = SHELLS[useApp((state) => state.local.mode)];
+  if (fatal) return <Halted failure={fatal} onRetry={greetCore} />;
+  if (ready) {
+    return (
+      <>
+        <Shell />
+        <Overlays />
+        <Toasts />
+      </>
+    );
+  }
+  return (
+    <main className="flex h-full">
+      <Loading
+        label={
+          core.state === "down" ? t("app.coreDown", { detail: core.detail }) : t("app.starting")
+        }
+      />
+    </main>
+  );
+}
+
+export function App() {
+  useAppearance();
+  return (
+    <Tooltip.Provider delayDuration={500} disableHoverableContent>
+      <Boundary
+        fallback={(error) => (
+          <Halted failure={toFailure(error)} onRetry={() => location.reload()} />
+        )}
+      >
+        <Screen />
+      </Boundary>
+    </Tooltip.Provider>
+  );
+}

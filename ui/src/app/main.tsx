@@ -1,0 +1,28 @@
+import "@/styles/index.css";
+import "@/lib/i18n";
+import { createRoot } from "react-dom/client";
+import { windowTransport } from "@/bridge/transport";
+import { isWebLink } from "@/lib/inert";
+import { openLink, start } from "@/state/controller";
+import { App } from "./App";
+
+/** The window never leaves its page: a link goes to the user's browser. */
+function onLinkClick(event: MouseEvent) {
+  const link = (event.target as Element).closest("a");
+  if (!link || event.button > 1) return;
+  event.preventDefault();
+  if (isWebLink(link.href)) void openLink(link.href);
+}
+
+document.addEventListener("click", onLinkClick);
+document.addEventListener("auxclick", onLinkClick);
+// A web view opens a dropped file in place of the page.
+for (const type of ["dragover", "drop"] as const) {
+  window.addEventListener(
+    type,
+    (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault(),
+  );
+}
+
+void windowTransport().then(start);
+createRoot(document.getElementById("root") as HTMLElement).render(<App />);

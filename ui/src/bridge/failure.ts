@@ -1,0 +1,28 @@
+import type { Problem } from "./protocol.generated";
+
+/** Failures of the bridge and the page. `hostErrors.<code>` in i18n/ words them. */
+export const HOST_ERROR_CODES = [
+  "core_stopped",
+  "version_mismatch",
+  "host_failed",
+  "link_refused",
+  "no_browser",
+  "file_missing",
+  "no_file_manager",
+  "save_failed",
+  "drafts_not_saved",
+] as const;
+
+export type HostErrorCode = (typeof HOST_ERROR_CODES)[number];
+export type Failure = Problem | { code: HostErrorCode; params: Problem["params"] };
+
+export class Refusal extends Error {
+  constructor(readonly failure: Failure) {
+    super(failure.code);
+  }
+}
+
+export function toFailure(error: unknown): Failure {
+  if (error instanceof Refusal) return error.failure;
+  return { code: "host_failed", params: { detail: String(error) } };
+}

@@ -1,0 +1,97 @@
+import { RadioGroup, Switch as SwitchPrimitive } from "radix-ui";
+import { type ComponentProps, type ReactNode, useId } from "react";
+import { cx } from "@/lib/cx";
+import type { Choice } from "./Menu";
+
+export const CONTROL =
+  "rounded-md border border-line-strong bg-surface px-2.5 text-ink focus-visible:-outline-offset-1 aria-invalid:border-status-danger";
+
+export function Input({ className, ...rest }: ComponentProps<"input">) {
+  return (
+    <input
+      spellCheck={false}
+      autoComplete="off"
+      className={cx(CONTROL, "h-7.5 w-full min-w-0", className)}
+      {...rest}
+    />
+  );
+}
+
+export function Field({
+  label,
+  hint,
+  ...rest
+}: ComponentProps<"input"> & { label: string; hint?: string }) {
+  const id = useId();
+  return (
+    <div className="space-y-1">
+      <label htmlFor={id} className="block font-medium text-ink">
+        {label}
+      </label>
+      <Input id={id} aria-describedby={hint && `${id}-hint`} {...rest} />
+      {hint && (
+        <p id={`${id}-hint`} className="text-ink-muted text-xs">
+          {hint}
+        </p>
+      )}
+    </div>
+  );
+}
+
+/** A checkbox or a radio button with its label. */
+export function Tick({ children, type = "checkbox", ...rest }: ComponentProps<"input">) {
+  return (
+    <label className="flex min-h-7 items-center gap-2.5 text-ink has-disabled:text-ink-muted">
+      <input type={type} className="size-3.5 shrink-0" {...rest} />
+      {children}
+    </label>
+  );
+}
+
+export function Switch(props: { label: string; checked: boolean; onChange(on: boolean): void }) {
+  return (
+    <SwitchPrimitive.Root
+      aria-label={props.label}
+      checked={props.checked}
+      onCheckedChange={props.onChange}
+      className="h-4.5 w-8 shrink-0 rounded-full bg-line-strong p-0.5 data-[state=checked]:bg-clay"
+    >
+      <SwitchPrimitive.Thumb className="block size-3.5 rounded-full bg-surface shadow-card transition-transform data-[state=checked]:translate-x-3.5" />
+    </SwitchPrimitive.Root>
+  );
+}
+
+export function Segmented<Value extends string>(props: {
+  label: string;
+  value: Value;
+  choices: Choice<Value>[];
+  onChange(value: Value): void;
+}) {
+  return (
+    <RadioGroup.Root
+      aria-label={props.label}
+      value={props.value}
+      onValueChange={(value) => props.onChange(value as Value)}
+      className="flex rounded-lg bg-paper-hover p-0.5"
+    >
+      {props.choices.map(({ value, label, icon: Icon }) => (
+        <RadioGroup.Item
+          key={value}
+          value={value}
+          className="flex h-6.5 items-center gap-1.5 whitespace-nowrap rounded-md px-2.5 text-ink-soft data-[state=checked]:bg-surface data-[state=checked]:text-clay-strong data-[state=checked]:shadow-card"
+        >
+          {Icon && <Icon />}
+          {label}
+        </RadioGroup.Item>
+      ))}
+    </RadioGroup.Root>
+  );
+}
+
+export function Badge({ children }: { children: ReactNode }) {
+  return (
+    <span className="shrink-0 rounded border px-1.5 font-normal font-sans text-[11px] text-ink-muted leading-4">
+      {children}
+    </span>
+  );
+}

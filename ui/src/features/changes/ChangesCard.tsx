@@ -1,0 +1,94 @@
+import { FileDiff, Info } from "lucide-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { ChangedFile, Uncaptured } from "@/bridge";
+import { Button } from "@/components/Button";
+import { LineCounts } from "@/components/Diff";
+import { Badge } from "@/components/Field";
+import { inert } from "@/lib/inert";
+import { showOverlay } from "@/state/controller";
+import { historyOf } from "@/state/selectors";
+import { useApp } from "@/state/store";
+import { FileLabel } from "./FileLabel";
+import { isUndone, totalLines, visible } from "./files";
+import { UndoButtons } from "./UndoButtons";
+
+const FIRST_FILES = 3;
+const FILES_PER_STEP = 200;
+const NAMED_SUBJECTS = 5;
+const LINE =
+  "flex h-7 w-full items-center gap-2 px-3 text-left -outline-offset-2 hover:bg-paper-hover";
+
+export function UncapturedNotes({ items }: { items: Uncaptured[] }) {
+  const { t } = useTranslation();
+  const reasons = [...new Set(items.map((item) => item.reason))];
+  return reasons.map((reason) => {
+    const all = items.filter((item) => item.reason === reason).map((item) => inert(item.subject));
+    const rest = all.length > NAMED_SUBJECTS ? ` +${all.length - NAMED_SUBJECTS}` : "";
+    return (
+      <p key={reason} className="wrap-anywhere flex gap-2 px-3 py-1.5 text-ink-muted text-xs">
+        <Info className="mt-0.5" />
+        {t(`changes.uncaptured.${reason}`, {
+          subject: all.slice(0, NAMED_SUBJECTS).join(", ") + rest,
+        })}
+      </p>
+    );
+  });
+}
+
+type Props = { sessionId: string; files: ChangedFile[]; uncaptured: Uncaptured[] };
+
+export function ChangesCard({ sessionId, files, uncaptured }: Props) {
+  const { t } = useTranslation();
+  const [limit, setLimit] = useState(FIRST_FILES);
+  const undone = useApp((state) => historyOf(state, sessionId).undone);
+  const shown = visible(files);
+  const review = (focus?: string) => showOverlay({ kind: "review", sessionId, files, focus });
+  if (shown.length === 0)
+    return (
+      <div className="-mx-3">
+        <UncapturedNotes items={uncaptured} />
+      </div>
+    );
+
+  return (
+    <section
+      aria-label={t("changes.title")}
+      className="divide-y overflow-hidden rounded-lg border bg-surface shadow-card"
+    >
+      <div className="flex h-10 items-center gap-2 pr-2 pl-3">
+        <FileDiff className="text-ink-muted" />
+        <span className="truncate font-medium">{t("changes.files", { count: shown.length })}</span>
+        <LineCounts {...totalLines(shown)} />
+        {shown.every((file) => isUndone(file, undone)) && <Badge>{t("changes.undone")}</Badge>}
+        <span className="flex-1" />
+        <UndoButtons batch sessionId={sessionId} files={files} />
+        <Button small onClick={() => review()}>
+          {t("changes.review")}
+        </Button>
+      </div>
+      <div className="py-1">
+        {shown.slice(0, limit).map((file) => (
+          <button key={file.path} type="button" className={LINE} onClick={() => review(file.path)}>
+            <FileLabel file={file} undone={isUndone(file, undone)} />
+          </button>
+        ))}
+        {shown.length > limit && (
+          <button
+            type="button"
+            aria-expanded={false}
+            className={`${LINE} text-ink-muted text-xs`}
+            onClick={() => setLimit(limit + FILES_PER_STEP)}
+          >
+            {t("changes.moreFiles", { count: Math.min(shown.length - limit, FILES_PER_STEP) })}
+          </button>
+        )}
+      </div>
+      {uncaptured.length > 0 && (
+        <div>
+          <UncapturedNotes items={uncaptured} />
+        </div>
+      )}
+    </section>
+  );
+}

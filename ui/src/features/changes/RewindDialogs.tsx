@@ -1,0 +1,121 @@
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { Compaction, UserMessage } from "@/bridge";
+import { Dialog } from "@/components/Dialog";
+import { CONTROL, Tick } from "@/components/Field";
+import { FailureNotice } from "@/features/shell/Failures";
+import { inert } from "@/lib/inert";
+import { isPlainEnter } from "@/lib/keys";
+import { closeOverlay, lengthFailure, queries, resend, rewind } from "@/state/controller";
+import { useAction, useQuery } from "@/state/hooks";
+import { isBlank } from "@/state/selectors";
+import { FilePicker } from "./FilePicker";
+import { visible } from "./files";
+
+/** Whether files go back with the conversation, and which. */
+function useFileChoice(sessionId: string, entryId: string, initially: boolean) {
+  const { t } = useTranslation();
+  const preview = useQuery(queries.rewindPreview, sessionId, entryId);
+  const [wanted, setWanted] = useState(initially);
+  const [keep, setKeep] = useState<string[]>([]);
+  const changed = preview.data ?? [];
+  const count = visible(changed).length;
+  const files = wanted && count > 0;
+  const controls = (
+    <>
+      {count > 0 && (
+        <Tick checked={wanted} onChange={(event) => setWanted(event.target.checked)}>
+          {t("rewind.files", { count })}
+        </Tick>
+      )}
+      {files && <FilePicker files={changed} kept={keep} onChange={setKeep} />}
+      {preview.data && count === 0 && <p className="text-ink-muted">{t("rewind.noFiles")}</p>}
+      <FailureNotice failure={preview.failure} onRetry={preview.reload} />
+    </>
+  );
+  return { files, keep, loading: preview.loading, controls };
+}
+
+export function RewindDialog({
+  sessionId,
+  entry,
+}: {
+  sessionId: string;
+  entry: UserMessage | Compaction;
+}) {
+  const { t } = useTranslation();
+  const [conversation, setConversation] = useState(true);
+  const { files, keep, loading, controls } = useFileChoice(
+    sessionId,
+    entry.id,
+    entry.kind === "user",
+  );
+  const { busy, failure, run } = useAction();
+  return (
+    <Dialog
+      title={t(entry.kind === "user" ? "rewind.title" : "rewind.compactionTitle")}
+      confirm={t("rewind.confirm")}
+      disabled={busy || loading || !(conversation || files)}
+      onClose={closeOverlay}
+      onConfirm={() =>
+        run(() => rewind(sessionId, entry, { conversation, files, keep }).then(closeOverlay))
+      }
+    >
+      {entry.kind === "user" && entry.text && (
+        <p className="wrap-anywhere line-clamp-2 border-line-strong border-l-2 pl-3 text-ink">
+          {inert(entry.text.slice(0, 400))}
+        </p>
+      )}
+      <p>{t("rewind.body")}</p>
+      <div className="space-y-1.5">
+        <Tick
+          data-autofocus
+          checked={conversation}
+          onChange={(event) => setConversation(event.target.checked)}
+        >
+          {t("rewind.conversation")}
+        </Tick>
+        {controls}
+      </div>
+      <FailureNotice failure={failure} />
+    </Dialog>
+  );
+}
+
+export function ResendDialog({ sessionId, entry }: { sessionId: string; entry: UserMessage }) {
+  const { t } = useTranslation();
+  const [text, setText] = useState(entry.text);
+  const { files, keep, loading, controls } = useFileChoice(sessionId, entry.id, true);
+  const { busy, failure, run } = useAction();
+  const edited = { ...entry, text };
+  const tooLong = lengthFailure(text);
+  return (
+    <Dialog
+      title={t("rewind.resendTitle")}
+      confirm={t("rewind.resend")}
+      disabled={busy || loading || isBlank(edited) || tooLong !== null}
+      onClose={closeOverlay}
+      onConfirm={() =>
+        run(() => resend(sessionId, edited, { conversation: true, files, keep }).then(closeOverlay))
+      }
+    >
+      <p>{t("rewind.resendBody")}</p>
+      <textarea
+        data-autofocus
+        aria-label={t("composer.label")}
+        rows={5}
+        value={text}
+        onFocus={({ target }) => target.setSelectionRange(text.length, text.length)}
+        onChange={(event) => setText(event.target.value)}
+        onKeyDown={(event) => {
+          if (!isPlainEnter(event)) return;
+          event.preventDefault();
+          event.currentTarget.form?.requestSubmit();
+        }}
+        className={`${CONTROL} block w-full resize-none py-2 text-base`}
+      />
+      <div className="space-y-1.5">{controls}</div>
+      <FailureNotice failure={tooLong ?? failure} />
+    </Dialog>
+  );
+}

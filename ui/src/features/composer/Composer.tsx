@@ -1,0 +1,152 @@
+import { ArrowUp, ImagePlus, ListEnd, Square } from "lucide-react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { type Failure, toFailure } from "@/bridge";
+import { Button, IconButton } from "@/components/Button";
+import { ContextMeter } from "@/features/context/ContextMeter";
+import { usePane } from "@/features/conversation/pane";
+import { FailureNotice } from "@/features/shell/Failures";
+import { cx } from "@/lib/cx";
+import { ALT } from "@/lib/keys";
+import { approve, attachImage, attempt, sendDraft, stopTurn } from "@/state/controller";
+import { draftOf, isBlank, isBusy, viewOf } from "@/state/selectors";
+import { useApp } from "@/state/store";
+import { Attachments } from "./Attachments";
+import { MessageInput } from "./MessageInput";
+import { EffortPicker, ModelPicker, ModePicker } from "./Pickers";
+
+/** Files dropped anywhere in the window. Says whether some are being dragged over it. */
+function useFileDrop(onFiles: (files: File[]) => void): boolean {
+  const [dragging, setDragging] = useState(false);
+  const onDrag = useEffectEvent((event: DragEvent) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    setDragging(event.type === "dragover");
+    if (event.type === "drop") onFiles([...event.dataTransfer.files]);
+  });
+  useEffect(() => {
+    const listening = new AbortController();
+    for (const type of ["dragover", "dragleave", "drop"] as const) {
+      window.addEventListener(type, (event) => onDrag(event), { signal: listening.signal });
+    }
+    return () => listening.abort();
+  }, []);
+  return dragging;
+}
+
+export function Composer() {
+  const { t } = useTranslation();
+  const pane = usePane();
+  const { key, sessionId } = pane;
+  const blank = useApp((state) => isBlank(draftOf(state, key)));
+  const busy = useApp((state) => isBusy(state, key));
+  const prompt = useApp((state) => viewOf(state, key).status.prompts[0]);
+  const [refusal, setRefusal] = useState<{ key: string; failure: Failure } | null>(null);
+  const [adding, setAdding] = useState(0);
+  const filePicker = useRef<HTMLInputElement>(null);
+  const refuse = (failure: Failure) => setRefusal({ key, failure });
+
+  async function attach(files: File[]) {
+    setRefusal(null);
+    setAdding((count) => count + 1);
+    for (const file of files)
+      await attachImage(key, file).catch((error) => refuse(toFailure(error)));
+    setAdding((count) => count - 1);
+  }
+  const dragging = useFileDrop(attach);
+
+  function send(whenBusy: "steer" | "queue") {
+    if (adding > 0) return;
+    setRefusal(null);
+    void sendDraft(pane, whenBusy);
+  }
+
+  function onEscape() {
+    if (prompt?.kind === "approval") void attempt(approve(key, prompt.id, "deny"));
+    else if (busy && !prompt) void attempt(stopTurn(key));
+  }
+
+  const dismiss = (
+    <Button small variant="ghost" onClick={() => setRefusal(null)}>
+      {t("common.dismiss")}
+    </Button>
+  );
+  return (
+    <>
+      <FailureNotice failure={refusal?.key === key ? refusal.failure : null} actions={dismiss} />
+      <div
+        className={cx(
+          "relative shrink-0 rounded-xl border bg-surface shadow-card has-[textarea:focus]:border-clay/70",
+          dragging ? "border-clay border-dashed" : "border-line-strong",
+        )}
+      >
+        <Attachments adding={adding > 0} />
+        <MessageInput
+          placeholder={t(
+            dragging ? "composer.drop" : busy ? "composer.placeholderBusy" : "composer.placeholder",
+            { keys: `${ALT}Enter` },
+          )}
+          onSend={send}
+          onEscape={onEscape}
+          onFiles={attach}
+          onRefused={refuse}
+        />
+        <div className="flex items-center gap-0.5 px-2 pb-2">
+          <IconButton
+            small
+            icon={ImagePlus}
+            label={t("composer.attach")}
+            onClick={() => filePicker.current?.click()}
+          />
+          <input
+            ref={filePicker}
+            hidden
+            multiple
+            type="file"
+            accept="image/*"
+            onChange={({ target }) => {
+              void attach([...(target.files ?? [])]);
+              target.value = "";
+            }}
+          />
+          <ModePicker />
+          <ModelPicker />
+          <EffortPicker />
+          <span className="flex-1" />
+          {sessionId && <ContextMeter sessionId={sessionId} />}
+          <div className="ml-1 flex gap-1.5">
+            {busy && !blank && (
+              <IconButton
+                variant="secondary"
+                icon={ListEnd}
+                label={t("composer.queue")}
+                keys={`${ALT}Enter`}
+                onClick={() => send("queue")}
+              />
+            )}
+            {busy && (
+              <IconButton
+                variant="secondary"
+                icon={Square}
+                label={t("composer.stop")}
+                keys="Esc"
+                className="*:size-3! *:fill-current"
+                onClick={() => attempt(stopTurn(key))}
+              />
+            )}
+            {!(busy && blank) && (
+              <IconButton
+                variant="primary"
+                icon={ArrowUp}
+                label={t(busy ? "composer.steer" : "composer.send")}
+                keys="Enter"
+                disabled={blank || adding > 0}
+                onClick={() => send("steer")}
+              />
+            )}
+          </div>
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,212 @@
+import {
+  ChevronDown,
+  Gauge,
+  Hand,
+  ListChecks,
+  type LucideIcon,
+  Pencil,
+  Settings,
+  ShieldCheck,
+  ShieldOff,
+} from "lucide-react";
+import { type ComponentProps, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useShallow } from "zustand/shallow";
+import type { Effort, Mode } from "@/bridge";
+import { Button } from "@/components/Button";
+import { Dialog } from "@/components/Dialog";
+import { Field } from "@/components/Field";
+import { Menu, MenuChoices, MenuItem, MenuSeparator } from "@/components/Menu";
+import { usePane } from "@/features/conversation/pane";
+import { cx } from "@/lib/cx";
+import { inert } from "@/lib/inert";
+import { attempt, configure, openSettings } from "@/state/controller";
+import { type Configuration, configurationOf, modelOf } from "@/state/selectors";
+import { useApp } from "@/state/store";
+
+const MODES: [Mode, LucideIcon][] = [
+  ["plan", ListChecks],
+  ["ask", Hand],
+  ["auto", ShieldCheck],
+  ["unrestricted", ShieldOff],
+];
+
+function useConfiguration() {
+  const { sessionId } = usePane();
+  const configuration = useApp(useShallow((state) => configurationOf(state, sessionId)));
+  const choose = (choice: Partial<Configuration>) => attempt(configure(sessionId, choice));
+  return { ...configuration, choose };
+}
+
+function Trigger({
+  name,
+  value,
+  className,
+  ...rest
+}: ComponentProps<typeof Button> & { name: string; value: string }) {
+  return (
+    <Button
+      small
+      variant="ghost"
+      aria-label={`${name}: ${value}`}
+      className={cx("min-w-0 shrink!", className)}
+      {...rest}
+    >
+      <span className="max-w-48 truncate">{value}</span>
+      <ChevronDown className="-ml-0.5 size-3" />
+    </Button>
+  );
+}
+
+function OtherModelDialog(props: {
+  model: string;
+  onChoose(model: string): void;
+  onClose(): void;
+}) {
+  const { t } = useTranslation();
+  const [id, setId] = useState(props.model);
+  return (
+    <Dialog
+      title={t("picker.otherModelTitle")}
+      confirm={t("picker.use")}
+      disabled={!id.trim()}
+      onClose={props.onClose}
+      onConfirm={() => {
+        props.onChoose(id.trim());
+        props.onClose();
+      }}
+    >
+      <Field
+        data-autofocus
+        label={t("picker.modelId")}
+        hint={t("picker.modelIdHint")}
+        className="font-mono"
+        value={id}
+        onFocus={(event) => event.target.select()}
+        onChange={(event) => setId(event.target.value)}
+      />
+    </Dialog>
+  );
+}
+
+export function ModelPicker() {
+  const { t } = useTranslation();
+  const { model, choose } = useConfiguration();
+  const [typing, setTyping] = useState(false);
+  const providers = useApp((state) => state.stored.providers);
+  const known = useApp((state) => modelOf(state, model));
+  const demo = useApp((state) => state.stored.demoPrompt !== null);
+  if (demo) return <span className="px-2 text-ink-muted text-xs">{t("picker.scripted")}</span>;
+
+  const groups = (providers ?? []).filter(({ models }) => models.length > 0);
+  const unlisted = { id: "", name: t("picker.model"), models: [{ id: model, name: model }] };
+  return (
+    <>
+      <Menu
+        side="top"
+        trigger={<Trigger name={t("picker.model")} value={inert(known?.name ?? model)} />}
+      >
+        {(known ? groups : [unlisted, ...groups]).map(({ id, name, models }) => (
+          <MenuChoices
+            key={id}
+            title={inert(name)}
+            value={model}
+            choices={models.map((each) => ({ value: each.id, label: inert(each.name) }))}
+            onChange={(next) => choose({ model: next })}
+          />
+        ))}
+        <MenuSeparator />
+        <MenuItem icon={Pencil} onSelect={() => setTyping(true)}>
+          {t("picker.otherModel")}
+        </MenuItem>
+        <MenuItem icon={Settings} onSelect={() => openSettings("models")}>
+          {t("picker.manage")}
+        </MenuItem>
+      </Menu>
+      {typing && (
+        <OtherModelDialog
+          model={model}
+          onChoose={(next) => choose({ model: next })}
+          onClose={() => setTyping(false)}
+        />
+      )}
+    </>
+  );
+}
+
+/** Shown only for a model that is known to take an effort. */
+export function EffortPicker() {
+  const { t } = useTranslation();
+  const { model, effort, choose } = useConfiguration();
+  const efforts = useApp((state) => modelOf(state, model)?.efforts);
+  if (!efforts?.length) return null;
+  const value = effort && efforts.includes(effort) ? effort : "default";
+  const label = (level: Effort | "default") => t(`picker.efforts.${level}`);
+  return (
+    <Menu
+      side="top"
+      trigger={<Trigger icon={Gauge} name={t("picker.effort")} value={label(value)} />}
+    >
+      <MenuChoices
+        title={t("picker.effort")}
+        value={value}
+        choices={["default" as const, ...efforts].map((level) => ({
+          value: level,
+          label: label(level),
+        }))}
+        onChange={(level) => choose({ effort: level === "default" ? null : level })}
+      />
+    </Menu>
+  );
+}
+
+export function ModePicker() {
+  const { t } = useTranslation();
+  const { mode, choose } = useConfiguration();
+  const [confirming, setConfirming] = useState(false);
+  const unfenced = useApp(
+    ({ stored }) => stored.sandbox !== null && stored.sandbox.state !== "working",
+  );
+  const choices = MODES.map(([value, icon]) => ({
+    value,
+    icon,
+    label: t(`mode.${value}.name`),
+    hint: t(value === "auto" && unfenced ? "mode.autoWithoutSandbox" : `mode.${value}.hint`),
+  }));
+  const trigger = (
+    <Trigger
+      icon={choices.find(({ value }) => value === mode)?.icon}
+      name={t("picker.mode")}
+      value={t(`mode.${mode}.name`)}
+      className={cx(mode === "unrestricted" && "text-status-danger")}
+    />
+  );
+  return (
+    <>
+      <Menu side="top" trigger={trigger}>
+        <MenuChoices
+          title={t("picker.mode")}
+          value={mode}
+          choices={choices}
+          onChange={(next) =>
+            next === "unrestricted" ? setConfirming(mode !== next) : choose({ mode: next })
+          }
+        />
+      </Menu>
+      {confirming && (
+        <Dialog
+          danger
+          title={t("mode.confirmTitle")}
+          confirm={t("mode.confirm")}
+          onClose={() => setConfirming(false)}
+          onConfirm={() => {
+            setConfirming(false);
+            void choose({ mode: "unrestricted" });
+          }}
+        >
+          <p>{t("mode.confirmBody")}</p>
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,112 @@
+import { useMemo } from "react";
+import { useTranslation } from "react-i18next";
+import { Loading, Logo, Notice } from "@/components/Feedback";
+import { Composer } from "@/features/composer/Composer";
+import { Jobs, Queue } from "@/features/composer/Trays";
+import { OpenPrompt } from "@/features/prompts/OpenPrompt";
+import { SandboxHint } from "@/features/settings/Sandbox";
+import { FailureNotice } from "@/features/shell/Failures";
+import { inert } from "@/lib/inert";
+import { shortcut } from "@/lib/keys";
+import { type Destination, takeSnapshot } from "@/state/controller";
+import { paneKey } from "@/state/local";
+import { historyOf, viewOf } from "@/state/selectors";
+import { useApp } from "@/state/store";
+import { PaneContext, usePane } from "./pane";
+import { Transcript } from "./Transcript";
+
+function Start() {
+  const { t } = useTranslation();
+  const { project } = usePane();
+  const name = useApp(({ stored }) => stored.projects.find(({ path }) => path === project)?.name);
+  const tips = [
+    ["@", t("start.files")],
+    ["$", t("start.skills")],
+    ["/", t("start.commands")],
+    [shortcut("K"), t("start.palette")],
+  ];
+  return (
+    <div className="column flex min-h-0 flex-1 flex-col items-center justify-center gap-2 overflow-hidden text-center">
+      <Logo className="mb-2 h-9" />
+      <h2 className="wrap-anywhere font-semibold text-xl tracking-tight">
+        {t("start.title", { project: inert(name ?? project) })}
+      </h2>
+      <p className="max-w-md text-base text-ink-muted">{t("start.body")}</p>
+      <ul className="mt-5 flex flex-wrap justify-center gap-x-5 gap-y-2 text-ink-muted text-xs">
+        {tips.map(([keys, tip]) => (
+          <li key={keys} className="flex items-center gap-1.5">
+            <kbd className="min-w-5 rounded border border-line-strong bg-surface px-1 font-sans text-ink-soft">
+              {keys}
+            </kbd>
+            {tip}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function Body() {
+  const { key, sessionId } = usePane();
+  const content = useApp((state) => {
+    const { pending, sync } = viewOf(state, key);
+    const { entries } = historyOf(state, key);
+    if (pending.length > 0 || entries.some(({ kind }) => kind !== "note")) return "transcript";
+    if (!sessionId || sync === "live") return "start";
+    return sync === "failed" ? "nothing" : "loading";
+  });
+  if (content === "transcript") return <Transcript key={key} />;
+  if (content === "start") return <Start />;
+  return content === "loading" ? <Loading /> : <div className="flex-1" />;
+}
+
+function Warnings() {
+  const { t } = useTranslation();
+  const { key, project } = usePane();
+  const failure = useApp((state) => viewOf(state, key).syncFailure);
+  const elsewhere = useApp(({ stored }) => stored.sessions[key]?.state === "elsewhere");
+  const missing = useApp(({ stored }) =>
+    stored.projects.some(({ path, exists }) => path === project && !exists),
+  );
+  return (
+    <>
+      <FailureNotice failure={failure} onRetry={() => takeSnapshot(key)} />
+      {elsewhere && <Notice tone="info">{t("conversation.elsewhere")}</Notice>}
+      {missing && <Notice tone="warning">{t("errors.folder_missing", { path: project })}</Notice>}
+    </>
+  );
+}
+
+/** Shows one session. It owns no subscription: the controller follows whichever is open. */
+export function ConversationPane({
+  project,
+  sessionId,
+  readOnly = false,
+}: Destination & { readOnly?: boolean }) {
+  const pane = useMemo(
+    () => ({ project, sessionId, readOnly, key: paneKey(project, sessionId) }),
+    [project, sessionId, readOnly],
+  );
+  return (
+    <PaneContext value={pane}>
+      <Body />
+      <div className="column flex max-h-[78%] shrink-0 flex-col gap-2 pb-4">
+        <Warnings />
+        {!readOnly && (
+          <>
+            {sessionId ? (
+              <>
+                <Jobs sessionId={sessionId} />
+                <Queue sessionId={sessionId} />
+                <OpenPrompt sessionId={sessionId} />
+              </>
+            ) : (
+              <SandboxHint />
+            )}
+            <Composer />
+          </>
+        )}
+      </div>
+    </PaneContext>
+  );
+}

@@ -1,0 +1,34 @@
+/** Turns the transcript's rows into the list's items, so that a long group is virtual too. */
+
+import type { Call, Row } from "@/state/transcript";
+import { describeTool } from "./tools/registry";
+
+export type Item =
+  | Exclude<Row, { kind: "tools" }>
+  | ({ key: string; sources: string[] } & (
+      | { kind: "group"; tool: string; calls: Call[]; open: boolean }
+      | { kind: "call"; call: Call; grouped: boolean }
+    ));
+
+export function layOut(rows: Row[], unfolded: Record<string, boolean>): Item[] {
+  return rows.flatMap((row): Item[] => {
+    if (row.kind !== "tools") return [row];
+    const { tool, calls, sources } = row;
+    const grouped = calls.length > 1;
+    const members = calls.map(
+      (call): Item => ({
+        kind: "call",
+        key: call.call.id,
+        sources: grouped ? [] : sources,
+        call,
+        grouped,
+      }),
+    );
+    if (!grouped) return members;
+    const key = `group:${row.key}`;
+    // A call that the user opened does not vanish when a group forms around it.
+    const open =
+      unfolded[key] ?? (describeTool(tool).open || calls.some(({ call }) => unfolded[call.id]));
+    return [{ kind: "group", key, sources, tool, calls, open }, ...(open ? members : [])];
+  });
+}

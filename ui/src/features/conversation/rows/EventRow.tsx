@@ -1,0 +1,100 @@
+import { EyeOff, FoldVertical, History, type LucideIcon, Redo2, Undo2 } from "lucide-react";
+import type { ReactNode } from "react";
+import { useTranslation } from "react-i18next";
+import type { Compaction, Revert, Rewind, SetAside } from "@/bridge";
+import { Button } from "@/components/Button";
+import { FoldToggle } from "@/components/Fold";
+import { CompactionDetails, CompactionSummary } from "@/features/context/CompactionDetails";
+import { inert } from "@/lib/inert";
+import { isFolder } from "@/lib/paths";
+import { attempt, reverseRewind } from "@/state/controller";
+import { useAction } from "@/state/hooks";
+import { historyOf, isBusy } from "@/state/selectors";
+import { useApp } from "@/state/store";
+import { usePane, useUnfolded } from "../pane";
+
+function Line(props: { icon: LucideIcon; text: string; detail: string; children?: ReactNode }) {
+  const detail = inert(props.detail);
+  return (
+    <div className="flex min-h-6 items-center gap-2 text-ink-muted">
+      <props.icon />
+      <span className="shrink-0">{props.text}</span>
+      {detail && (
+        <span title={detail} className="truncate font-mono text-xs">
+          {detail}
+        </span>
+      )}
+      {props.children}
+    </div>
+  );
+}
+
+const fileList = (paths: string[]) =>
+  paths
+    .filter((path) => !isFolder(path))
+    .slice(0, 30)
+    .join(", ");
+
+function RewindRow({ entry }: { entry: Rewind }) {
+  const { t } = useTranslation();
+  const { key, readOnly } = usePane();
+  const { run } = useAction();
+  const reversible = useApp(
+    (state) =>
+      !isBusy(state, key) &&
+      !historyOf(state, key).entries.some(
+        (each) => each.kind === "rewind" && each.reverses === entry.id,
+      ),
+  );
+  const files = fileList(entry.paths);
+  const what = entry.resume_from === null ? "files" : files ? "both" : "conversation";
+  return (
+    <Line
+      icon={History}
+      text={t(`event.rewound.${entry.reverses ? "reversed" : what}`)}
+      detail={files}
+    >
+      {reversible && !readOnly && !entry.reverses && (
+        <Button small onClick={() => run(() => attempt(reverseRewind(key, entry.id)))}>
+          {t("event.reverse")}
+        </Button>
+      )}
+    </Line>
+  );
+}
+
+function CompactionRow({ entry }: { entry: Compaction }) {
+  const { key } = usePane();
+  const [open, setOpen] = useUnfolded(entry.id, false);
+  return (
+    <>
+      <FoldToggle open={open} onToggle={setOpen} className="text-ink-muted">
+        <FoldVertical />
+        <CompactionSummary entry={entry} />
+      </FoldToggle>
+      {open && <CompactionDetails sessionId={key} entry={entry} />}
+    </>
+  );
+}
+
+export function EventRow({ entry }: { entry: Compaction | SetAside | Revert | Rewind }) {
+  const { t } = useTranslation();
+  switch (entry.kind) {
+    case "compaction":
+      return <CompactionRow entry={entry} />;
+    case "rewind":
+      return <RewindRow entry={entry} />;
+    case "set_aside":
+      return <Line icon={EyeOff} text={t(`event.setAside.${entry.what}`)} detail={entry.detail} />;
+    case "revert": {
+      const undone = entry.undone.length > 0;
+      return (
+        <Line
+          icon={undone ? Undo2 : Redo2}
+          text={t(undone ? "event.undid" : "event.redid")}
+          detail={fileList(entry.paths)}
+        />
+      );
+    }
+  }
+}

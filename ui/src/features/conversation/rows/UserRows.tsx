@@ -1,0 +1,125 @@
+import { GitBranch, History, Pencil, Sparkles } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import type { Message, UserMessage } from "@/bridge";
+import { Button, CopyButton, IconButton } from "@/components/Button";
+import { FoldToggle } from "@/components/Fold";
+import { FailureNotice } from "@/features/shell/Failures";
+import { StoredImage } from "@/features/shell/StoredImage";
+import { inert } from "@/lib/inert";
+import { attempt, deliver, dismissPending, fork, showOverlay } from "@/state/controller";
+import { useFormat } from "@/state/hooks";
+import type { Pending } from "@/state/runtime";
+import { isBusy } from "@/state/selectors";
+import { useApp } from "@/state/store";
+import { usePane, useUnfolded } from "../pane";
+import { SettingsShortcut } from "./OutcomeRows";
+
+const SHOWN_CHARACTERS = 1200;
+const SHOWN_LINES = 14;
+
+export const ON_HOVER = "opacity-0 focus-within:opacity-100 group-hover:opacity-100";
+
+function Bubble({ message }: { message: Omit<Message, "when_busy"> }) {
+  const { t } = useTranslation();
+  const [open, setOpen] = useUnfolded(message.request_id, false);
+  const beginning = message.text.slice(0, SHOWN_CHARACTERS).split("\n", SHOWN_LINES).join("\n");
+  const long = beginning.length < message.text.trimEnd().length;
+  return (
+    <div className="ml-auto w-fit max-w-[88%] space-y-2 rounded-xl bg-paper-hover px-3.5 py-2">
+      {message.images.length > 0 && (
+        <div className="flex flex-wrap gap-2 pt-1.5">
+          {message.images.map((image) => (
+            <StoredImage key={image.hash} image={image} height={96} />
+          ))}
+        </div>
+      )}
+      {message.text && (
+        <p className="wrap-anywhere whitespace-pre-wrap text-base">
+          {inert(long && !open ? `${beginning}…` : message.text)}
+        </p>
+      )}
+      {message.skills.length > 0 && (
+        <p className="flex items-center gap-1.5 text-ink-muted text-xs">
+          <Sparkles />
+          {inert(message.skills.join(", "))}
+        </p>
+      )}
+      {long && (
+        <FoldToggle open={open} onToggle={setOpen} className="text-ink-muted text-xs">
+          {t(open ? "common.showLess" : "common.showAll")}
+        </FoldToggle>
+      )}
+    </div>
+  );
+}
+
+export function UserRow({ entry }: { entry: UserMessage }) {
+  const { t } = useTranslation();
+  const format = useFormat();
+  const { key: sessionId, readOnly } = usePane();
+  const busy = useApp((state) => isBusy(state, sessionId));
+  return (
+    <article aria-label={t("conversation.you")} className="group">
+      <Bubble message={entry} />
+      <div className={`flex h-7 items-center justify-end gap-0.5 ${ON_HOVER}`}>
+        <span className="mr-1.5 text-ink-muted text-xs">{format.instant(entry.at)}</span>
+        <CopyButton text={entry.text} />
+        {!readOnly && !busy && (
+          <>
+            <IconButton
+              small
+              icon={Pencil}
+              label={t("rewind.resendTitle")}
+              onClick={() => showOverlay({ kind: "resend", sessionId, entry })}
+            />
+            <IconButton
+              small
+              icon={History}
+              label={t("rewind.action")}
+              onClick={() => showOverlay({ kind: "rewind", sessionId, entry })}
+            />
+          </>
+        )}
+        {!readOnly && (
+          <IconButton
+            small
+            icon={GitBranch}
+            label={t("rewind.fork")}
+            onClick={() => attempt(fork(sessionId, entry))}
+          />
+        )}
+      </div>
+    </article>
+  );
+}
+
+export function PendingRow({ pending }: { pending: Pending }) {
+  const { t } = useTranslation();
+  const pane = usePane();
+  const { failure } = pending;
+  const actions = failure && (
+    <>
+      <SettingsShortcut failure={failure} />
+      <Button small onClick={() => deliver(pane, pending)}>
+        {t("common.retry")}
+      </Button>
+      <Button small variant="ghost" onClick={() => dismissPending(pane.key, pending)}>
+        {t("common.dismiss")}
+      </Button>
+    </>
+  );
+  return (
+    <article aria-label={t("conversation.you")} aria-busy={!failure}>
+      <Bubble message={pending.message} />
+      {failure ? (
+        <div className="py-2">
+          <FailureNotice failure={failure} actions={actions} />
+        </div>
+      ) : (
+        <p className="flex h-7 animate-late items-center justify-end text-ink-muted text-xs">
+          {t("conversation.sending")}
+        </p>
+      )}
+    </article>
+  );
+}

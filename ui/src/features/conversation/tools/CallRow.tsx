@@ -1,0 +1,183 @@
+import { memo } from "react";
+import { useTranslation } from "react-i18next";
+import type { ToolCall, ToolResult } from "@/bridge";
+import { LineCounts } from "@/components/Diff";
+import { Spinner } from "@/components/Feedback";
+import { Badge } from "@/components/Field";
+import { FoldToggle } from "@/components/Fold";
+import { Path } from "@/components/Path";
+import { asChangedFiles, totalLines } from "@/features/changes/files";
+import { UndoButtons } from "@/features/changes/UndoButtons";
+import { cx } from "@/lib/cx";
+import { clock } from "@/lib/format";
+import { useNow } from "@/lib/hooks";
+import { inert } from "@/lib/inert";
+import { absolutePath, relativePath } from "@/lib/paths";
+import { unfold } from "@/state/controller";
+import { useFormat } from "@/state/hooks";
+import { historyOf, isBusy, viewOf } from "@/state/selectors";
+import { useApp } from "@/state/store";
+import { type Call, hasFailed } from "@/state/transcript";
+import { usePane, useUnfolded } from "../pane";
+import { CallBody } from "./CallBody";
+import { describeTool } from "./registry";
+
+const BOX = "divide-y overflow-hidden rounded-lg border bg-surface";
+
+function subjectOf(call: ToolCall, project: string): string {
+  const { subject } = describeTool(call.name);
+  const value = subject && call.input[subject];
+  if (typeof value !== "string") return call.name === "list" ? "." : "";
+  return subject === "path" ? relativePath(project, value) : inert(value.slice(0, 300));
+}
+
+function Progress({ call }: { call: ToolCall }) {
+  const { t } = useTranslation();
+  const { key } = usePane();
+  const startedAt = useApp((state) => viewOf(state, key).tools[call.id]?.started_at);
+  const asking = useApp((state) =>
+    viewOf(state, key).status.prompts.some(({ call_id }) => call_id === call.id),
+  );
+  const running = startedAt !== undefined && !asking;
+  const now = useNow(running);
+  if (asking) return <span className="text-status-warning">{t("activity.waiting")}</span>;
+  if (!running) return null;
+  return (
+    <>
+      {now - startedAt >= 1000 && clock(now - startedAt)}
+      <Spinner />
+    </>
+  );
+}
+
+function Outcome({ result }: { result: ToolResult }) {
+  const { t } = useTranslation();
+  const format = useFormat();
+  const { key, readOnly } = usePane();
+  const { status, exit_code: code, duration_ms: ms, changes } = result;
+  const undone = useApp(
+    (state) =>
+      changes.length > 0 && changes.every(({ id }) => historyOf(state, key).undone.has(id)),
+  );
+  const verdict =
+    code !== null && status !== "interrupted"
+      ? t("tools.exit", { code })
+      : status !== "ok" && t(`tools.status.${status}`);
+  return (
+    <>
+      {undone && <Badge>{t("changes.undone")}</Badge>}
+      {verdict && (
+        <span className={cx((status !== "ok" || code !== 0) && "text-status-danger")}>
+          {verdict}
+        </span>
+      )}
+      {result.tool === "bash" && ms !== null && status !== "denied" && (
+        <span>{format.duration(ms)}</span>
+      )}
+      {result.diff && !readOnly && (
+        <span className="-mr-1.5 flex">
+          <UndoButtons sessionId={key} files={asChangedFiles(changes)} />
+        </span>
+      )}
+    </>
+  );
+}
+
+export const CallRow = memo(function CallRow({
+  call,
+  result,
+  grouped,
+}: Call & { grouped: boolean }) {
+  const { t } = useTranslation();
+  const { project } = usePane();
+  const look = describeTool(call.name);
+  const failed = hasFailed({ call, result });
+  const [open, setOpen] = useUnfolded(call.id, look.open || failed);
+  const frame = failed ? "failed" : look.frame;
+  const boxed = frame !== "reading";
+  const subject = subjectOf(call, project);
+  const body = open && <CallBody call={call} result={result} known={look.name !== null} />;
+
+  return (
+    <div
+      data-tool={call.name}
+      data-frame={frame}
+      className={cx(grouped && "ml-1.5 border-l pl-4", boxed && "py-1")}
+    >
+      <div className={cx(boxed && BOX, failed && "border-status-danger/40")}>
+        <div className={cx("flex items-center gap-2", boxed && "h-8.5 px-3")}>
+          <FoldToggle open={open} onToggle={setOpen} className={boxed ? "flex-1" : undefined}>
+            <look.icon className={failed ? "text-status-danger" : "text-ink-muted"} />
+            <span className="shrink-0 text-ink-soft">
+              {look.name
+                ? t(`tools.${look.name}.label`)
+                : inert(call.name.slice(0, 64)) || t("tools.nameless")}
+            </span>
+            {look.subject === "path" ? (
+              <Path path={subject} full={absolutePath(project, subject)} />
+            ) : (
+              subject && (
+                <span title={subject} className="truncate font-mono text-xs">
+                  {subject}
+                </span>
+              )
+            )}
+            {result?.diff && <LineCounts added={result.diff.added} removed={result.diff.removed} />}
+            {call.input.background === true && <Badge>{t("tools.background")}</Badge>}
+          </FoldToggle>
+          <span className="flex shrink-0 items-center gap-2 text-ink-muted text-xs tabular-nums">
+            {result ? <Outcome result={result} /> : <Progress call={call} />}
+          </span>
+        </div>
+        {boxed
+          ? body
+          : body && (
+              <div className="mb-1.5 ml-5.5 divide-y overflow-hidden rounded-lg bg-paper-sunken empty:hidden">
+                {body}
+              </div>
+            )}
+      </div>
+    </div>
+  );
+});
+
+export function GroupRow({
+  id,
+  tool,
+  calls,
+  open,
+}: {
+  id: string;
+  tool: string;
+  calls: Call[];
+  open: boolean;
+}) {
+  const { t } = useTranslation();
+  const { key, project } = usePane();
+  const busy = useApp((state) => isBusy(state, key));
+  const { name, icon: Icon } = describeTool(tool);
+  const count = calls.length;
+  const subjects = [...new Set(calls.slice(0, 12).map(({ call }) => subjectOf(call, project)))];
+  return (
+    <FoldToggle open={open} onToggle={(next) => unfold(id, next)}>
+      {busy && calls.some(({ result }) => !result) ? (
+        <Spinner />
+      ) : (
+        <Icon className="text-ink-muted" />
+      )}
+      <span className="shrink-0 text-ink-soft">
+        {name
+          ? t(`tools.${name}.group`, { count })
+          : t("tools.calls", { count, tool: inert(tool) })}
+      </span>
+      {!open && (
+        <span className="truncate font-mono text-ink-muted text-xs">
+          {inert(subjects.filter(Boolean).join(", "))}
+        </span>
+      )}
+      {calls.some(({ result }) => result?.diff) && (
+        <LineCounts {...totalLines(calls.flatMap(({ result }) => result?.diff ?? []))} />
+      )}
+    </FoldToggle>
+  );
+}

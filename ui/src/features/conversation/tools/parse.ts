@@ -1,0 +1,37 @@
+/** Tool results are text for the model. These find the structure that a person wants. */
+
+import { inert } from "@/lib/inert";
+
+export type NumberedLine = { path: string; number: string; text: string };
+
+/** `path:line:text`, or `path-line-text` for the context around a match. */
+export function parseMatches(output: string): NumberedLine[] {
+  const lines = inert(output)
+    .split(/\r?\n/)
+    .filter((line) => line && line !== "--");
+  const paths = new Set(lines.flatMap((line) => /^(.+?):\d+:/.exec(line)?.[1] ?? []));
+  const known = [...paths].sort((a, b) => a.length - b.length);
+  return lines.map((line) => {
+    for (const path of known) {
+      const parts = line.startsWith(path) && /^([:-])(\d+)\1(.*)$/s.exec(line.slice(path.length));
+      if (parts) return { path, number: parts[2] ?? "", text: parts[3] ?? "" };
+    }
+    return { path: "", number: "", text: line };
+  });
+}
+
+/** `NUMBER<tab>line`. A line without a number is a note to the model. */
+export function parseListing(output: string): NumberedLine[] {
+  return inert(output)
+    .trimEnd()
+    .split(/\r?\n/)
+    .map((line) => {
+      const [, number = "", text = line] = /^\s*(\d+)(?:\t|$)(.*)$/s.exec(line) ?? [];
+      return { path: "", number, text };
+    });
+}
+
+/** The row shows the exit code itself. */
+export function withoutExitNote(output: string): string {
+  return output.replace(/^\[(exit code -?\d+|no output)\]$\n?(?=(^\[.*\]$\n?)*$(?![\s\S]))/gm, "");
+}

@@ -1,0 +1,79 @@
+import { type RefObject, useCallback, useLayoutEffect, useRef, useState } from "react";
+
+const AT_BOTTOM_PX = 4;
+/** The list moves the scroll position too, so only a move soon after input counts as the user's. */
+const INPUT_WINDOW_MS = 1000;
+const INPUTS = ["wheel", "keydown", "touchmove", "pointerdown", "pointermove", "focusin"];
+
+type Element = RefObject<HTMLElement | null>;
+
+/** Keeps the view at the bottom as content grows, but only if that is where it was. */
+export function useFollowing(scroller: Element, content: Element, reachesEnd: boolean) {
+  const [following, setShown] = useState(reachesEnd);
+  const isFollowing = useRef(reachesEnd);
+  const mayFollow = useRef(reachesEnd);
+
+  const setFollowing = useCallback(
+    (next: boolean) => {
+      isFollowing.current = next;
+      setShown(next);
+      if (next) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+    },
+    [scroller],
+  );
+
+  useLayoutEffect(() => {
+    mayFollow.current = reachesEnd;
+    if (!reachesEnd) setFollowing(false);
+  }, [reachesEnd, setFollowing]);
+
+  useLayoutEffect(() => {
+    const [view, inner] = [scroller.current, content.current];
+    if (!view || !inner) return;
+    const listening = new AbortController();
+    const options = { signal: listening.signal, passive: true };
+    const atBottom = () => view.scrollHeight - view.scrollTop - view.clientHeight <= AT_BOTTOM_PX;
+    let [lastInput, lastUnfold, lastTop] = [-Infinity, -Infinity, 0];
+
+    function pin() {
+      if (!view || !isFollowing.current) return;
+      // What the user has just unfolded is what they want to see, not the end.
+      if (performance.now() - lastUnfold < 200 && !atBottom()) return setFollowing(false);
+      view.scrollTop = view.scrollHeight;
+      lastTop = view.scrollTop;
+    }
+
+    function onInput(event: Event) {
+      if (event.type === "pointermove" && (event as PointerEvent).buttons === 0) return;
+      lastInput = performance.now();
+      if (event instanceof WheelEvent && event.deltaY < 0 && view?.scrollTop) setFollowing(false);
+    }
+
+    function onScroll() {
+      const top = view?.scrollTop ?? 0;
+      const byUser = performance.now() - lastInput < INPUT_WINDOW_MS;
+      if (top < lastTop && byUser && !atBottom()) setFollowing(false);
+      else if (top > lastTop && atBottom() && mayFollow.current) setFollowing(true);
+      if (byUser) lastInput = performance.now();
+      lastTop = top;
+    }
+
+    function onClick({ target }: Event) {
+      if ((target as HTMLElement).closest("[aria-expanded=false]")) lastUnfold = performance.now();
+    }
+
+    for (const input of INPUTS) view.addEventListener(input, onInput, options);
+    view.addEventListener("scroll", onScroll, options);
+    view.addEventListener("click", onClick, options);
+    const sizes = new ResizeObserver(pin);
+    sizes.observe(view);
+    sizes.observe(inner);
+    pin();
+    return () => {
+      listening.abort();
+      sizes.disconnect();
+    };
+  }, [scroller, content, setFollowing]);
+
+  return [following, setFollowing] as const;
+}

@@ -1,0 +1,139 @@
+import {
+  ChartPie,
+  Download,
+  FolderPlus,
+  FoldVertical,
+  Languages,
+  type LucideIcon,
+  PanelLeft,
+  Search,
+  Settings,
+  Square,
+  SquarePen,
+  Trash2,
+} from "lucide-react";
+import { useTranslation } from "react-i18next";
+import { SECTIONS, THEMES } from "@/features/settings/sections";
+import { LOCALE_NAMES, type Locale } from "@/lib/i18n";
+import {
+  attempt,
+  compact,
+  exportSession,
+  newSession,
+  openSettings,
+  pickProject,
+  showOverlay,
+  stopTurn,
+  toggleSidebar,
+  updateSettings,
+} from "@/state/controller";
+import { isBusy } from "@/state/selectors";
+import { useApp } from "@/state/store";
+
+/** `key` goes with Ctrl or Cmd; `slash` is its name in the composer. */
+export type Command = {
+  id: string;
+  label: string;
+  icon: LucideIcon;
+  key?: string;
+  slash?: string;
+  run(): void;
+};
+
+/** What can be done right now, for the palette, the shortcuts and the composer's `/`. */
+export function useCommands(): Command[] {
+  const { t } = useTranslation();
+  const hasProject = useApp((state) => state.local.project !== null);
+  const session = useApp(({ stored, local }) => stored.sessions[local.sessionId ?? ""]);
+  const busy = useApp((state) => isBusy(state, state.local.sessionId ?? ""));
+
+  const commands: (Command | false | undefined)[] = [
+    session &&
+      !busy && {
+        id: "compact",
+        label: t("command.compact"),
+        icon: FoldVertical,
+        slash: "compact",
+        run: () => attempt(compact(session.id)),
+      },
+    session &&
+      busy && {
+        id: "stop",
+        label: t("command.stop"),
+        icon: Square,
+        slash: "stop",
+        run: () => attempt(stopTurn(session.id)),
+      },
+    hasProject && {
+      id: "new",
+      label: t("sidebar.newSession"),
+      icon: SquarePen,
+      key: "n",
+      slash: "new",
+      run: () => newSession(),
+    },
+    hasProject && {
+      id: "search",
+      label: t("command.search"),
+      icon: Search,
+      key: "f",
+      slash: "search",
+      run: () => showOverlay({ kind: "palette", searchOnly: true }),
+    },
+    {
+      id: "open",
+      label: t("sidebar.openFolder"),
+      icon: FolderPlus,
+      key: "o",
+      run: () => attempt(pickProject()),
+    },
+    session && {
+      id: "context",
+      label: t("command.context"),
+      icon: ChartPie,
+      slash: "context",
+      run: () => showOverlay({ kind: "context", sessionId: session.id }),
+    },
+    session && {
+      id: "export",
+      label: t("sidebar.exportMarkdown"),
+      icon: Download,
+      slash: "export",
+      run: () => attempt(exportSession(session, "md")),
+    },
+    session && {
+      id: "delete",
+      label: t("command.delete"),
+      icon: Trash2,
+      run: () => showOverlay({ kind: "delete", sessionId: session.id }),
+    },
+    { id: "sidebar", label: t("command.sidebar"), icon: PanelLeft, key: "b", run: toggleSidebar },
+    {
+      id: "settings",
+      label: t("settings.title"),
+      icon: Settings,
+      key: ",",
+      slash: "settings",
+      run: () => openSettings("models"),
+    },
+    ...SECTIONS.map(({ id, icon }) => ({
+      id: `settings ${id}`,
+      label: `${t("settings.title")} › ${t(`settings.${id}.title`)}`,
+      icon,
+      run: () => openSettings(id),
+    })),
+    ...THEMES.map(({ value, icon }) => ({
+      id: `theme ${value}`,
+      label: `${t("settings.general.theme")} › ${t(`settings.general.themes.${value}`)}`,
+      icon,
+      run: () => attempt(updateSettings({ theme: value })),
+    })),
+    ...Object.entries(LOCALE_NAMES).map(([locale, name]) => ({
+      id: `language ${locale}`,
+      label: `${t("settings.general.language")} › ${name}`,
+      icon: Languages,
+      run: () => attempt(updateSettings({ language: locale as Locale })),
+    })),
+  ];
+  return commands.filter((command) => typeof command === "object");
+}

@@ -1,0 +1,140 @@
+import { ChevronDown, ShieldAlert, ShieldQuestion } from "lucide-react";
+import { type KeyboardEvent, useId, useRef, useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { ApprovalChoice, ApprovalPrompt } from "@/bridge";
+import { Button, Keys } from "@/components/Button";
+import { Badge, Input } from "@/components/Field";
+import { Menu, MenuItem } from "@/components/Menu";
+import { FailureNotice } from "@/features/shell/Failures";
+import { cx } from "@/lib/cx";
+import { isComposing, isPlainEnter } from "@/lib/keys";
+import { approve } from "@/state/controller";
+import { useAction } from "@/state/hooks";
+import { ApprovalDetails } from "./ApprovalDetails";
+import { mainInput, usePromptFocus } from "./usePromptFocus";
+
+export function ApprovalCard({ sessionId, prompt }: { sessionId: string; prompt: ApprovalPrompt }) {
+  const { t } = useTranslation();
+  const { dangerous } = prompt;
+  const titleId = useId();
+  const card = useRef<HTMLElement>(null);
+  const cancel = useRef<HTMLButtonElement>(null);
+  // The card itself takes the focus, not Allow, which the space in a typed sentence would press.
+  const armed = usePromptFocus(dangerous ? cancel : card);
+  const [feedback, setFeedback] = useState("");
+  const { failure, run } = useAction();
+
+  function choose(choice: ApprovalChoice) {
+    if (choice !== "deny" && !armed) return;
+    void run(() => approve(sessionId, prompt.id, choice, choice === "deny" ? feedback.trim() : ""));
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.defaultPrevented || isComposing(event)) return;
+    const resting = event.target === card.current || event.target === cancel.current;
+    if (event.repeat && (event.key === "Enter" || event.key === "Escape")) event.preventDefault();
+    else if (event.key === "Escape") choose("deny");
+    else if (event.key === "Enter" && event.target === card.current)
+      choose(dangerous ? "deny" : "once");
+    else if (resting && /^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey)
+      mainInput()?.focus();
+  }
+
+  const Icon = dangerous ? ShieldAlert : ShieldQuestion;
+  return (
+    <section
+      ref={card}
+      tabIndex={-1}
+      aria-labelledby={titleId}
+      data-prompt="approval"
+      onKeyDown={onKeyDown}
+      className={cx(
+        "group/card flex min-h-0 animate-rise flex-col rounded-xl border bg-surface shadow-card focus-visible:outline-1 focus-visible:-outline-offset-1",
+        dangerous ? "border-status-danger/60" : "border-status-warning/50",
+      )}
+    >
+      <div className="flex items-center gap-2 px-3.5 pt-3 pb-2">
+        <Icon className={cx("size-4", dangerous ? "text-status-danger" : "text-status-warning")} />
+        <h2 id={titleId} aria-live="polite" className="flex-1 font-semibold text-base">
+          {t(`approval.headline.${prompt.headline}`)}
+        </h2>
+        {prompt.command !== null && (
+          <Badge>{t(prompt.sandboxed ? "approval.sandboxed" : "approval.unsandboxed")}</Badge>
+        )}
+      </div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a long preview scrolls by keyboard. */}
+      <div
+        tabIndex={0}
+        className="min-h-0 space-y-2 overflow-y-auto px-3.5 pb-2.5 -outline-offset-2"
+      >
+        <ApprovalDetails prompt={prompt} />
+        <FailureNotice failure={failure} />
+      </div>
+      <div className="flex flex-wrap items-center justify-end gap-2 border-t px-3.5 py-2.5">
+        {dangerous ? (
+          <>
+            <p className="min-w-40 flex-1 text-ink-muted text-xs">{t("approval.dangerHint")}</p>
+            <Button
+              ref={cancel}
+              className="focus:outline-2 focus:outline-clay focus:outline-offset-1"
+              onClick={() => choose("deny")}
+            >
+              {t("common.cancel")} <Keys>Esc</Keys>
+            </Button>
+            <Button
+              variant="danger"
+              aria-disabled={!armed}
+              onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
+              onClick={() => choose("once")}
+            >
+              {t("approval.allowAnyway")}
+            </Button>
+          </>
+        ) : (
+          <>
+            <div className="min-w-40 flex-1">
+              <Input
+                aria-label={t("approval.instead")}
+                placeholder={t("approval.instead")}
+                value={feedback}
+                onChange={(event) => setFeedback(event.target.value)}
+                onKeyDown={(event) => isPlainEnter(event) && feedback.trim() && choose("deny")}
+              />
+            </div>
+            <Button onClick={() => choose("deny")}>
+              {t("approval.deny")} <Keys>Esc</Keys>
+            </Button>
+            <div className="flex">
+              <Button
+                aria-disabled={!armed}
+                className="rounded-r-none"
+                onClick={() => choose("session")}
+              >
+                {t("approval.allowSession")}
+              </Button>
+              <Menu
+                align="end"
+                side="top"
+                trigger={
+                  <Button
+                    icon={ChevronDown}
+                    aria-label={t("approval.moreChoices")}
+                    className="rounded-l-none border-l-0 px-1.5!"
+                  />
+                }
+              >
+                <MenuItem onSelect={() => choose("project")}>{t("approval.allowProject")}</MenuItem>
+              </Menu>
+            </div>
+            <Button variant="primary" aria-disabled={!armed} onClick={() => choose("once")}>
+              {t("approval.allowOnce")}
+              <span className="hidden group-focus/card:contents">
+                <Keys>↵</Keys>
+              </span>
+            </Button>
+          </>
+        )}
+      </div>
+    </section>
+  );
+}

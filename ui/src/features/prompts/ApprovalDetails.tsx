@@ -1,0 +1,64 @@
+import { useTranslation } from "react-i18next";
+import type { ApprovalPrompt, Ruling } from "@/bridge";
+import { Diff } from "@/components/Diff";
+import { Badge } from "@/components/Field";
+import { Fold } from "@/components/Fold";
+import { CODE_TEXT } from "@/components/Output";
+import { FileLabel } from "@/features/changes/FileLabel";
+import { revealed } from "@/lib/inert";
+import { EffectLine } from "./EffectLine";
+
+function Rulings({ rulings }: { rulings: Ruling[] }) {
+  return (
+    <ul className="space-y-0.5">
+      {rulings.map(({ effect, label }) => (
+        <li key={JSON.stringify(effect)}>
+          <EffectLine effect={effect} label={label} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** Words the core's verdict, and derives none of its own. */
+export function ApprovalDetails({ prompt }: { prompt: ApprovalPrompt }) {
+  const { t } = useTranslation();
+  const asked = prompt.rulings.filter((ruling) => ruling.decision !== "allow");
+  const allowed = prompt.rulings.filter((ruling) => ruling.decision === "allow");
+  const command = prompt.command !== null && (
+    <pre className={`${CODE_TEXT} rounded-lg bg-paper-sunken px-3 py-2`}>
+      {revealed(prompt.command)}
+    </pre>
+  );
+  return (
+    <>
+      {prompt.reason && (
+        <p className="wrap-anywhere text-ink-soft">
+          {t("approval.reason", { reason: revealed(prompt.reason) })}
+        </p>
+      )}
+      {!prompt.summary_complete && command}
+      <Rulings rulings={asked} />
+      {prompt.preview && (
+        <div className="divide-y overflow-hidden rounded-lg border">
+          <div className="flex h-8 items-center gap-2 px-3">
+            <FileLabel file={prompt.preview} />
+            <span className="flex-1" />
+            <Badge>{t("approval.preview")}</Badge>
+          </div>
+          <Diff diff={prompt.preview} firstLines={60} clean={revealed} />
+        </div>
+      )}
+      <div className="empty:hidden">
+        {allowed.length > 0 && (
+          <Fold summary={t("approval.alreadyAllowed", { count: allowed.length })}>
+            <Rulings rulings={allowed} />
+          </Fold>
+        )}
+        {prompt.summary_complete && command && (
+          <Fold summary={t("approval.rawCommand")}>{command}</Fold>
+        )}
+      </div>
+    </>
+  );
+}

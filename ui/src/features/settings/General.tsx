@@ -1,0 +1,163 @@
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { type DiskUse, type Language, Refusal, type Settings } from "@/bridge";
+import { Button } from "@/components/Button";
+import { CONTROL, Input, Segmented } from "@/components/Field";
+import { FailureNotice, Loaded } from "@/features/shell/Failures";
+import { LOCALE_NAMES } from "@/lib/i18n";
+import { isPlainEnter } from "@/lib/keys";
+import { attempt, cleanStorage, queries, updateSettings } from "@/state/controller";
+import { useAction, useFormat, useQuery } from "@/state/hooks";
+import { useApp } from "@/state/store";
+import { Panel, Setting } from "./Panel";
+import { THEMES } from "./sections";
+
+const STORES = ["database", "attachments", "snapshots", "caches", "outputs"] as const;
+const totalOf = (use: DiskUse) => STORES.reduce((total, store) => total + use[store], 0);
+
+function TimeZone({ zone }: { zone: string | null }) {
+  const { t } = useTranslation();
+  const format = useFormat();
+  const zones = new Set([zone ?? "UTC", "UTC", ...Intl.supportedValuesOf("timeZone")]);
+  const system = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return (
+    <Setting
+      title={t("settings.general.timeZone")}
+      hint={t("settings.general.now", { time: format.instant(Date.now()) })}
+    >
+      <select
+        aria-label={t("settings.general.timeZone")}
+        value={zone ?? ""}
+        onChange={(event) => attempt(updateSettings({ time_zone: event.target.value || null }))}
+        className={`${CONTROL} h-7.5 w-56`}
+      >
+        <option value="">{t("settings.general.systemZone", { zone: system })}</option>
+        {[...zones].sort().map((name) => (
+          <option key={name} value={name}>
+            {name.replaceAll("_", " ")}
+          </option>
+        ))}
+      </select>
+    </Setting>
+  );
+}
+
+function ContextWindow({ saved }: { saved: Settings["context_window"] }) {
+  const { t } = useTranslation();
+  const [text, setText] = useState(String(saved ?? ""));
+  const { failure, run } = useAction();
+  const save = () =>
+    run(async () => {
+      const digits = text.replace(/[\s,_]/g, "");
+      if (!/^(-?\d{1,15})?$/.test(digits)) {
+        throw new Refusal({ code: "context_size_invalid", params: { value: text } });
+      }
+      const wanted = digits ? Number(digits) : null;
+      if (wanted !== saved) await updateSettings({ context_window: wanted });
+    });
+  return (
+    <Setting
+      title={t("settings.general.contextWindow")}
+      hint={t("settings.general.contextWindowHint")}
+      below={<FailureNotice failure={failure} />}
+    >
+      <div className="w-56">
+        <Input
+          aria-label={t("settings.general.contextWindow")}
+          aria-invalid={failure !== null}
+          inputMode="numeric"
+          placeholder={t("settings.general.automatic")}
+          className="tabular-nums"
+          value={text}
+          onChange={(event) => setText(event.target.value)}
+          onBlur={save}
+          onKeyDown={(event) => isPlainEnter(event) && save()}
+        />
+      </div>
+    </Setting>
+  );
+}
+
+function Storage({ measured }: { measured: DiskUse }) {
+  const { t } = useTranslation();
+  const format = useFormat();
+  const [cleaned, setCleaned] = useState<DiskUse | null>(null);
+  const { busy, failure, run } = useAction();
+  const use = cleaned ?? measured;
+  const freed = totalOf(measured) - totalOf(use);
+  const result =
+    freed > 0
+      ? t("settings.general.freed", { size: format.bytes(freed) })
+      : t("settings.general.nothingFreed");
+  return (
+    <Panel title={t("settings.general.storage")}>
+      <dl className="grid grid-cols-[repeat(auto-fit,minmax(7rem,1fr))] gap-3 px-4 py-3">
+        {STORES.map((store) => (
+          <div key={store}>
+            <dt className="text-ink-muted text-xs">{t(`settings.general.stores.${store}`)}</dt>
+            <dd className="font-medium text-base tabular-nums">{format.bytes(use[store])}</dd>
+          </div>
+        ))}
+      </dl>
+      <Setting
+        title={t("settings.general.dataFolder")}
+        hint={<span className="font-mono">{use.path}</span>}
+      />
+      <Setting
+        title={t("settings.general.clean")}
+        hint={t("settings.general.cleanHint")}
+        below={<FailureNotice failure={failure} />}
+      >
+        <div className="flex items-center gap-3">
+          <span role="status" className="text-ink-muted text-xs">
+            {cleaned && result}
+          </span>
+          <Button disabled={busy} onClick={() => run(() => cleanStorage().then(setCleaned))}>
+            {t("settings.general.clean")}
+          </Button>
+        </div>
+      </Setting>
+    </Panel>
+  );
+}
+
+export function General() {
+  const { t } = useTranslation();
+  const settings = useApp((state) => state.stored.settings);
+  const version = useApp((state) => state.stored.version);
+  const disk = useQuery(queries.diskUse);
+  if (!settings) return null;
+  const languages = Object.entries({
+    system: t("settings.general.themes.system"),
+    ...LOCALE_NAMES,
+  });
+  return (
+    <>
+      <Panel>
+        <Setting title={t("settings.general.theme")}>
+          <Segmented
+            label={t("settings.general.theme")}
+            value={settings.theme}
+            choices={THEMES.map((each) => ({
+              ...each,
+              label: t(`settings.general.themes.${each.value}`),
+            }))}
+            onChange={(theme) => attempt(updateSettings({ theme }))}
+          />
+        </Setting>
+        <Setting title={t("settings.general.language")}>
+          <Segmented
+            label={t("settings.general.language")}
+            value={settings.language}
+            choices={languages.map(([value, label]) => ({ value: value as Language, label }))}
+            onChange={(language) => attempt(updateSettings({ language }))}
+          />
+        </Setting>
+        <TimeZone zone={settings.time_zone} />
+        <ContextWindow saved={settings.context_window} />
+      </Panel>
+      <Loaded query={disk}>{(measured) => <Storage measured={measured} />}</Loaded>
+      <p className="text-ink-muted text-xs">Oarlock {version}</p>
+    </>
+  );
+}

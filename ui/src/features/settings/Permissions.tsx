@@ -1,0 +1,82 @@
+import { KeyRound } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import type { Grant } from "@/bridge";
+import { Button } from "@/components/Button";
+import { Empty } from "@/components/Feedback";
+import { EffectLine } from "@/features/prompts/EffectLine";
+import { Loaded } from "@/features/shell/Failures";
+import { inert } from "@/lib/inert";
+import { relativePath, splitPath } from "@/lib/paths";
+import { attempt, queries, revokeGrant } from "@/state/controller";
+import { useFormat, useQuery } from "@/state/hooks";
+import { useApp } from "@/state/store";
+import { Panel } from "./Panel";
+import { SandboxPanel } from "./Sandbox";
+
+function GrantRow({
+  grant,
+  project,
+  onRevoke,
+}: {
+  grant: Grant;
+  project: string;
+  onRevoke(): void;
+}) {
+  const { t } = useTranslation();
+  const format = useFormat();
+  const title = useApp(({ stored }) => stored.sessions[grant.session_id ?? ""]?.title ?? "");
+  const scope = grant.session_id
+    ? t("settings.permissions.session", { title: inert(title) })
+    : t("settings.permissions.project");
+  return (
+    <div className="flex items-center gap-4 px-4 py-2.5">
+      <div className="min-w-0 flex-1">
+        <EffectLine effect={grant.effect} label={relativePath(project, grant.effect.target)} />
+        <p className="truncate pl-35 text-ink-muted text-xs">
+          {format.instant(grant.created_at)} · {scope}
+        </p>
+      </div>
+      <Button small onClick={onRevoke}>
+        {t("settings.permissions.revoke")}
+      </Button>
+    </div>
+  );
+}
+
+function Grants({ project }: { project: string }) {
+  const { t } = useTranslation();
+  const query = useQuery(queries.grants, project);
+  return (
+    <Loaded query={query}>
+      {(grants) => (
+        <Panel
+          title={t("settings.permissions.grants", { project: inert(splitPath(project).name) })}
+        >
+          {grants.map((grant) => (
+            <GrantRow
+              key={grant.id}
+              grant={grant}
+              project={project}
+              onRevoke={() => attempt(revokeGrant(grant.id).then(query.reload))}
+            />
+          ))}
+          {grants.length === 0 && (
+            <Empty icon={KeyRound} title={t("settings.permissions.none")}>
+              {t("settings.permissions.noneHint")}
+            </Empty>
+          )}
+        </Panel>
+      )}
+    </Loaded>
+  );
+}
+
+export function Permissions() {
+  const project = useApp((state) => state.local.project);
+  return (
+    <>
+      <SandboxPanel />
+      {project && <Grants project={project} />}
+    </>
+  );
+}

@@ -1,0 +1,59 @@
+import { ArrowLeft } from "lucide-react";
+import type { ComponentType } from "react";
+import { useTranslation } from "react-i18next";
+import { NavHeading, NavItem } from "@/features/sidebar/NavItem";
+import { openSettings } from "@/state/controller";
+import type { SettingsSection } from "@/state/local";
+import { General } from "./General";
+import { Models } from "./Models";
+import { Permissions } from "./Permissions";
+import { Skills } from "./Skills";
+import { SECTIONS } from "./sections";
+
+const PAGES: Record<SettingsSection, ComponentType> = {
+  models: Models,
+  skills: Skills,
+  permissions: Permissions,
+  general: General,
+};
+
+export function SettingsNav({ section }: { section: SettingsSection }) {
+  const { t } = useTranslation();
+  return (
+    <>
+      <NavItem mark={<ArrowLeft />} onClick={() => openSettings(null)}>
+        {t("settings.back")}
+      </NavItem>
+      <NavHeading>{t("settings.title")}</NavHeading>
+      {SECTIONS.map(({ id, icon: Icon }) => (
+        <NavItem
+          key={id}
+          mark={<Icon className={id === section ? "text-clay" : undefined} />}
+          selected={id === section}
+          onClick={() => openSettings(id)}
+        >
+          {t(`settings.${id}.title`)}
+        </NavItem>
+      ))}
+    </>
+  );
+}
+
+export function SettingsPage({ section }: { section: SettingsSection }) {
+  const { t } = useTranslation();
+  const Page = PAGES[section];
+  return (
+    <div
+      key={section}
+      className="min-h-0 flex-1 overflow-y-auto [scrollbar-gutter:stable_both-edges]"
+    >
+      <div className="column space-y-6 pt-8 pb-12">
+        <div>
+          <h2 className="font-semibold text-xl tracking-tight">{t(`settings.${section}.title`)}</h2>
+          <p className="mt-1 text-ink-muted">{t(`settings.${section}.intro`)}</p>
+        </div>
+        <Page />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,25 @@
+import {
+  Cpu,
+  type LucideIcon,
+  Monitor,
+  Moon,
+  Shield,
+  SlidersHorizontal,
+  Sparkles,
+  Sun,
+} from "lucide-react";
+import type { Theme } from "@/bridge";
+import type { SettingsSection } from "@/state/local";
+
+export const SECTIONS: { id: SettingsSection; icon: LucideIcon }[] = [
+  { id: "models", icon: Cpu },
+  { id: "skills", icon: Sparkles },
+  { id: "permissions", icon: Shield },
+  { id: "general", icon: SlidersHorizontal },
+];
+
+export const THEMES: { value: Theme; icon: LucideIcon }[] = [
+  { value: "system", icon: Monitor },
+  { value: "light", icon: Sun },
+  { value: "dark", icon: Moon },
+];

@@ -1,0 +1,56 @@
+import type { ReactNode } from "react";
+import { useTranslation } from "react-i18next";
+import { type Failure, HOST_ERROR_CODES, type HostErrorCode } from "@/bridge";
+import { Button } from "@/components/Button";
+import { Loading, Notice } from "@/components/Feedback";
+import { inert } from "@/lib/inert";
+import { type Query, useFormat } from "@/state/hooks";
+
+const QUANTITIES = ["length", "limit", "window"];
+
+function isHostError(code: Failure["code"]): code is HostErrorCode {
+  return HOST_ERROR_CODES.some((each) => each === code);
+}
+
+export function FailureText({ failure: { code, params } }: { failure: Failure }) {
+  const { t } = useTranslation();
+  const format = useFormat();
+  const replace = Object.fromEntries(
+    Object.entries(params).map(([name, value]) => [
+      name,
+      typeof value === "number" && QUANTITIES.includes(name) ? format.count(value) : value,
+    ]),
+  );
+  return inert(t(isHostError(code) ? `hostErrors.${code}` : `errors.${code}`, { replace }));
+}
+
+export function FailureNotice(props: {
+  failure: Failure | null;
+  onRetry?(): void;
+  actions?: ReactNode;
+}) {
+  const { t } = useTranslation();
+  if (!props.failure) return null;
+  const retry = props.onRetry && (
+    <Button small onClick={props.onRetry}>
+      {t("common.retry")}
+    </Button>
+  );
+  return (
+    <Notice tone="danger" actions={props.actions ?? retry}>
+      <FailureText failure={props.failure} />
+    </Notice>
+  );
+}
+
+/** The loading and error states of a query, around what it shows once it has data. */
+export function Loaded<Data>({
+  query,
+  children,
+}: {
+  query: Query<Data>;
+  children(data: Data): ReactNode;
+}) {
+  if (query.failure) return <FailureNotice failure={query.failure} onRetry={query.reload} />;
+  return query.data === undefined ? <Loading /> : children(query.data);
+}

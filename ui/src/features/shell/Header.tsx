@@ -1,0 +1,57 @@
+import type { ReactNode } from "react";
+import { useTranslation } from "react-i18next";
+import { clock } from "@/lib/format";
+import { useNow } from "@/lib/hooks";
+import { inert } from "@/lib/inert";
+import { viewOf } from "@/state/selectors";
+import { useApp } from "@/state/store";
+
+function Progress({ sessionId }: { sessionId: string }) {
+  const { t } = useTranslation();
+  const { totals, activity } = useApp((state) => viewOf(state, sessionId).status);
+  const now = useNow(activity !== null);
+  const ms = totals.work_ms + (activity ? now - activity.started_at : 0);
+  const parts = [
+    t("header.singleAgent"),
+    totals.steps > 0 && t("header.steps", { count: totals.steps }),
+    ms >= 1000 && clock(ms),
+  ];
+  return (
+    <p className="shrink-0 text-ink-muted text-xs tabular-nums">
+      {parts.filter(Boolean).join(" · ")}
+    </p>
+  );
+}
+
+/** Says where you are and how far it has got. `leading` is the button of a folded sidebar. */
+export function Header({ leading }: { leading: ReactNode }) {
+  const { t } = useTranslation();
+  const settings = useApp(({ local }) => local.settings);
+  const project = useApp(({ stored, local }) =>
+    stored.projects.find(({ path }) => path === local.project),
+  );
+  const session = useApp(({ stored, local }) => stored.sessions[local.sessionId ?? ""]);
+  const [parent, place] = settings
+    ? [t("settings.title"), t(`settings.${settings}.title`)]
+    : [project?.name, session?.title || t(project ? "sidebar.newSession" : "welcome.header")];
+  return (
+    <header className="flex h-11 shrink-0 items-center gap-3 border-b px-4">
+      {leading}
+      <h1 className="flex min-w-0 flex-1 items-center gap-2">
+        {parent && (
+          <>
+            <span
+              title={settings ? undefined : project?.path}
+              className="max-w-48 shrink-0 truncate text-ink-muted"
+            >
+              {inert(parent)}
+            </span>
+            <span className="text-ink-muted">/</span>
+          </>
+        )}
+        <span className="truncate font-medium">{inert(place)}</span>
+      </h1>
+      {session && !settings && <Progress sessionId={session.id} />}
+    </header>
+  );
+}

@@ -1,0 +1,60 @@
+import { Ellipsis } from "lucide-react";
+import type { ComponentProps, ReactNode } from "react";
+import { Button } from "@/components/Button";
+import { Menu } from "@/components/Menu";
+import { cx } from "@/lib/cx";
+
+type Props = ComponentProps<"button"> & {
+  mark: ReactNode;
+  selected?: boolean;
+  keys?: string;
+  menu?: { label: string; items: ReactNode; onCloseAutoFocus?(event: Event): void };
+};
+
+export function NavItem({ mark, selected, keys, menu, children, className, ...rest }: Props) {
+  return (
+    <div
+      className={cx(
+        "group flex h-7.5 shrink-0 items-center rounded-md hover:bg-paper-hover",
+        selected ? "bg-paper-hover font-medium text-ink" : "text-ink-soft",
+      )}
+    >
+      <button
+        type="button"
+        aria-current={selected || undefined}
+        className={cx(
+          "flex h-full min-w-0 flex-1 items-center gap-2 rounded-md px-2 text-left -outline-offset-2",
+          className,
+        )}
+        {...rest}
+      >
+        <span className="grid w-3.5 shrink-0 place-items-center text-ink-muted">{mark}</span>
+        <span className="flex-1 truncate">{children}</span>
+        {keys && (
+          <span aria-hidden className="text-[11px] text-ink-muted">
+            {keys}
+          </span>
+        )}
+      </button>
+      {menu && (
+        <span className="not-group-hover:not-group-has-focus-visible:not-focus-within:not-has-data-[state=open]:sr-only flex pr-0.5">
+          <Menu
+            onCloseAutoFocus={menu.onCloseAutoFocus}
+            trigger={<Button small variant="ghost" icon={Ellipsis} aria-label={menu.label} />}
+          >
+            {menu.items}
+          </Menu>
+        </span>
+      )}
+    </div>
+  );
+}
+
+export function NavHeading({ children, action }: { children: ReactNode; action?: ReactNode }) {
+  return (
+    <div className="mt-3 flex h-7 shrink-0 items-center justify-between pl-2">
+      <h2 className="font-medium text-ink-muted text-xs">{children}</h2>
+      {action}
+    </div>
+  );
+}

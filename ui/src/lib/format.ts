@@ -1,0 +1,52 @@
+const pad = (value: number) => String(value).padStart(2, "0");
+
+/** `01:48`, or `1:01:48` from an hour on. */
+export function clock(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const rest = `${pad(Math.floor(seconds / 60) % 60)}:${pad(seconds % 60)}`;
+  return seconds >= 3600 ? `${Math.floor(seconds / 3600)}:${rest}` : rest;
+}
+
+export function isTimeZone(name: string): boolean {
+  try {
+    new Intl.DateTimeFormat("en-US", { timeZone: name });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+const BYTE_UNITS = ["kilobyte", "megabyte", "gigabyte", "terabyte"];
+
+export function createFormat(locale: string, zone: string | null) {
+  const timeZone = zone && isTimeZone(zone) ? zone : undefined;
+  const numbers = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat(locale, options);
+  const unit = (name: string, digits: number) =>
+    numbers({ style: "unit", unit: name, maximumFractionDigits: digits });
+  const whole = numbers({});
+  const compact = numbers({ notation: "compact", maximumFractionDigits: 1 });
+  const dollars = numbers({ style: "currency", currency: "USD" });
+  const [milliseconds, seconds] = [unit("millisecond", 0), unit("second", 1)];
+  const instants = new Intl.DateTimeFormat(locale, {
+    dateStyle: "medium",
+    timeStyle: "short",
+    timeZone,
+  });
+  return {
+    count: (value: number) => whole.format(value),
+    tokens: (value: number) => compact.format(value),
+    cost: (value: number) =>
+      value > 0 && value < 0.005 ? `<${dollars.format(0.01)}` : dollars.format(value),
+    instant: (at: number) => instants.format(at),
+    duration(ms: number) {
+      if (ms < 1000) return milliseconds.format(ms);
+      return ms < 60_000 ? seconds.format(ms / 1000) : clock(ms);
+    },
+    bytes(value: number) {
+      const power = Math.min(Math.max(Math.floor(Math.log10(value) / 3), 1), BYTE_UNITS.length);
+      return unit(BYTE_UNITS[power - 1] ?? "byte", 1).format(value / 1000 ** power);
+    },
+  };
+}
+
+export type Format = ReturnType<typeof createFormat>;

@@ -1,0 +1,37 @@
+/** What reaches beyond the page: links, files, the window's frame and notifications. */
+
+import type { SessionInfo } from "@/bridge";
+import { i18next } from "@/lib/i18n";
+import { inert } from "@/lib/inert";
+import { current } from "../store";
+import { host } from "./connection";
+import { attempt, dismissToast, showToast } from "./toasts";
+
+export const openLink = (url: string) => attempt(host("link.open", { url }));
+export const revealFile = (path: string) => attempt(host("file.reveal", { path }));
+
+export function describeWindow(title: string, background: string) {
+  const labels = i18next.t("native", { returnObjects: true });
+  // Only looks depend on it, and a full disk is reported where it matters.
+  host("window.describe", { title, background, labels }).catch(console.warn);
+}
+
+function news(before: SessionInfo | undefined, after: SessionInfo) {
+  if (after.state === "waiting") return before?.state === "waiting" ? null : "waiting";
+  const wasWorking = before?.state === "running" || before?.state === "waiting";
+  if (!wasWorking || after.state !== "idle") return null;
+  return after.outcome === "completed" || after.outcome === "failed" ? after.outcome : null;
+}
+
+/** Tells the user about a turn that ended or needs an answer out of sight. */
+export function announce(before: SessionInfo | undefined, session: SessionInfo) {
+  if (before?.state === "waiting" && session.state !== "waiting") dismissToast(session.id);
+  const kind = news(before, session);
+  if (!kind) return;
+  const words = { title: inert(session.title), body: i18next.t(`notify.${kind}`) };
+  const { sessionId, settings } = current().local;
+  if (sessionId !== session.id || settings) {
+    showToast({ kind: "attention", id: session.id, sessionId: session.id, ...words });
+  }
+  if (!document.hasFocus()) host("notify", words).catch(console.warn);
+}

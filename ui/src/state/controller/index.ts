@@ -1,0 +1,13 @@
+/** The controller: every side effect of the page starts in this folder. */
+
+export * from "./desktop";
+export * from "./drafts";
+export { takeSnapshot } from "./feed";
+export * from "./history";
+export * from "./navigation";
+export * as queries from "./queries";
+export * from "./sessions";
+export * from "./settings";
+export * from "./startup";
+export * from "./toasts";
+export * from "./turns";

@@ -1,0 +1,89 @@
+import type { SearchHit } from "@/bridge";
+import type { Overlay, SettingsSection } from "../local";
+import { current, dispatch, setLocal } from "../store";
+import { call, claim, host } from "./connection";
+import { follow } from "./feed";
+import { loadAround } from "./history";
+import { dismissToast, inBackground } from "./toasts";
+
+export async function refreshSessions(project: string) {
+  const isLatest = claim(`sessions:${project}`);
+  const sessions = await call("session.list", { project });
+  if (isLatest()) dispatch({ type: "sessionsListed", project, sessions });
+}
+
+export async function refreshProjects() {
+  const isLatest = claim("projects");
+  const projects = await call("project.list", {});
+  if (isLatest()) dispatch({ type: "fetched", stored: { projects } });
+}
+
+/** A sidebar that floats over a narrow window closes once it has led somewhere. */
+const settledSidebar = () => ({ ...current().local.sidebar, floating: false });
+
+function goTo(project: string | null, sessionId: string | null) {
+  claim("navigation");
+  const { local } = current();
+  setLocal({
+    project,
+    sessionId,
+    settings: null,
+    jump: null,
+    newSessionUnrestricted: false,
+    sidebar: settledSidebar(),
+  });
+  if (project && project !== local.project) void inBackground(refreshSessions(project));
+}
+
+export function newSession(project = current().local.project) {
+  goTo(project, null);
+}
+
+export function openSession(session: { id: string; project: string }): Promise<void> {
+  goTo(session.project, session.id);
+  dismissToast(session.id);
+  return follow(session.id);
+}
+
+export async function openHit(hit: SearchHit) {
+  await openSession({ id: hit.session_id, project: hit.project });
+  await loadAround(hit.session_id, hit.position);
+  setLocal({ jump: { sessionId: hit.session_id, targetId: hit.entry_id } });
+}
+
+export async function openProject(path: string) {
+  const isLatest = claim("navigation");
+  const project = await call("project.open", { path });
+  await refreshProjects();
+  if (isLatest()) newSession(project.path);
+}
+
+export async function pickProject() {
+  const path = await host("folder.pick", {});
+  if (path) await openProject(path);
+}
+
+export async function forgetProject(path: string) {
+  await call("project.forget", { path });
+  await refreshProjects();
+  const { local, stored } = current();
+  if (local.project === path) newSession(stored.projects[0]?.path ?? null);
+}
+
+export const openSettings = (settings: SettingsSection | null) =>
+  setLocal({ settings, sidebar: settledSidebar() });
+export const showOverlay = (overlay: Overlay) => setLocal({ overlay });
+export const closeOverlay = () => setLocal({ overlay: null });
+export const setNarrow = (narrow: boolean) =>
+  setLocal({ sidebar: { ...settledSidebar(), narrow } });
+export const finishJump = () => setLocal({ jump: null });
+
+export function toggleSidebar() {
+  const { sidebar } = current().local;
+  const field = sidebar.narrow ? "floating" : "hidden";
+  setLocal({ sidebar: { ...sidebar, [field]: !sidebar[field] } });
+}
+
+export function unfold(key: string, open: boolean) {
+  setLocal({ unfolded: { ...current().local.unfolded, [key]: open } });
+}

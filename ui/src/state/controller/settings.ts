@@ -1,0 +1,60 @@
+import { type Provider, type SaveProvider, toFailure, type UpdateSettings } from "@/bridge";
+import { current, dispatch, setLocal } from "../store";
+import { call, claim } from "./connection";
+
+export async function updateSettings(change: UpdateSettings) {
+  const settings = await call("settings.update", change);
+  dispatch({ type: "fetched", stored: { settings } });
+}
+
+export async function refreshProviders() {
+  const isLatest = claim("providers");
+  const providers = await call("provider.list", {});
+  if (isLatest()) dispatch({ type: "fetched", stored: { providers } });
+}
+
+export async function refreshSandbox() {
+  dispatch({ type: "fetched", stored: { sandbox: await call("sandbox.status", {}) } });
+}
+
+export async function checkProvider(id: string) {
+  await call("provider.check", { id });
+  await refreshProviders();
+}
+
+export async function saveProvider(provider: SaveProvider) {
+  await call("provider.save", provider);
+  await refreshProviders();
+}
+
+export async function removeProvider(id: string) {
+  await call("provider.remove", { id });
+  await refreshProviders();
+}
+
+/** First run stays on the key step until a key works, and does not keep one that was rejected. */
+export async function connectProvider({ id, name, wire }: Provider, base_url: string, key: string) {
+  setLocal({ connecting: true });
+  await saveProvider({ id, name, wire, base_url, key });
+  try {
+    await checkProvider(id);
+  } catch (error) {
+    if (toFailure(error).code === "key_rejected") {
+      await saveProvider({ id, name, wire, base_url, key: "" });
+    }
+    throw error;
+  }
+  finishConnecting();
+}
+
+export const finishConnecting = () => setLocal({ connecting: false });
+
+export function switchSkill(name: string, enabled: boolean) {
+  const { settings } = current().stored;
+  if (!settings) return Promise.resolve();
+  const others = settings.disabled_skills.filter((each) => each !== name);
+  return updateSettings({ disabled_skills: enabled ? others : [...others, name] });
+}
+
+export const revokeGrant = (id: number) => call("grant.revoke", { id });
+export const cleanStorage = () => call("storage.clean", {});

@@ -1,0 +1,39 @@
+import { toFailure } from "@/bridge";
+import { newId } from "@/lib/id";
+import type { Toast } from "../local";
+import { current, setLocal } from "../store";
+
+const MOST_TOASTS = 3;
+
+/** A toast replaces an earlier one with the same id. */
+export function showToast(toast: Toast) {
+  const others = current().local.toasts.filter(({ id }) => id !== toast.id);
+  setLocal({ toasts: [...others, toast].slice(-MOST_TOASTS) });
+}
+
+export function dismissToast(id: string) {
+  setLocal({ toasts: current().local.toasts.filter((toast) => toast.id !== id) });
+}
+
+export function showSaved(path: string) {
+  showToast({ kind: "saved", id: newId(), path });
+}
+
+export function reportFailure(error: unknown) {
+  const failure = toFailure(error);
+  showToast({ kind: "failure", id: JSON.stringify(failure), failure });
+}
+
+/** For an action with no place of its own to show a failure. */
+export function attempt(action: Promise<unknown>): Promise<void> {
+  return action.then(() => undefined, reportFailure);
+}
+
+/** For a refresh, which the restart of a stopped core repeats anyway. */
+export function inBackground(action: Promise<unknown>): Promise<void> {
+  return attempt(
+    action.catch((error) => {
+      if (toFailure(error).code !== "core_stopped") throw error;
+    }),
+  );
+}

@@ -1,0 +1,102 @@
+/** Sending, steering and stopping, and answering what a turn asks. */
+
+import { type ApprovalChoice, type Message, toFailure } from "@/bridge";
+import { newId } from "@/lib/id";
+import { type PaneKey, paneKey } from "../local";
+import type { Pending } from "../runtime";
+import { configurationOf, draftOf, isBlank, mentioned, viewOf } from "../selectors";
+import { current, dispatch } from "../store";
+import { call } from "./connection";
+import { returnToDraft } from "./drafts";
+import { follow } from "./feed";
+import { returnToLatest } from "./history";
+
+/** Where a message goes. A null session is created by its first message. */
+export type Destination = { project: string; sessionId: string | null };
+
+export async function sendDraft(to: Destination, whenBusy: Message["when_busy"] = "steer") {
+  const pane = paneKey(to.project, to.sessionId);
+  const { text, images, skills, files, revision } = draftOf(current(), pane);
+  if (isBlank({ text, images })) return;
+  const { pending } = viewOf(current(), pane);
+  const earlier = pending.find((each) => each.revision === revision);
+  if (earlier) return earlier.state === "failed" ? deliver(to, earlier) : undefined;
+  // A second message would start a second session.
+  if (!to.sessionId && pending.some((each) => each.state === "sending")) return;
+  await send(to, { text, images, skills, files, when_busy: whenBusy }, revision);
+}
+
+export function send(
+  to: Destination,
+  content: Pick<Message, "text"> & Partial<Message>,
+  revision: number | null = null,
+) {
+  const { text, images = [], skills = [], files = [], when_busy = "steer" } = content;
+  const message = {
+    request_id: newId(),
+    text,
+    images,
+    skills: mentioned(text, "$", skills),
+    files: mentioned(text, "@", files),
+    when_busy,
+  };
+  return deliver(to, { message, revision });
+}
+
+/** Safe to repeat: the core knows both commands by the message's request id. */
+export async function deliver(to: Destination, sent: Pick<Pending, "message" | "revision">) {
+  const pane = paneKey(to.project, to.sessionId);
+  const requestId = sent.message.request_id;
+  dispatch({ type: "messageSent", pane, pending: { ...sent, state: "sending", failure: null } });
+  try {
+    if (to.sessionId) void returnToLatest(to.sessionId);
+    const sessionId = to.sessionId ?? (await createSession(to.project, requestId));
+    await call("turn.start", { session_id: sessionId, message: sent.message });
+    dispatch({ type: "messageAccepted", pane, requestId, sessionId });
+    if (!to.sessionId && current().local.sessionId === sessionId) await follow(sessionId);
+  } catch (error) {
+    dispatch({ type: "messageFailed", pane, requestId, failure: toFailure(error) });
+  }
+}
+
+async function createSession(project: string, requestId: string): Promise<string> {
+  const wanted = configurationOf(current(), null);
+  let session = await call("session.create", { request_id: requestId, project, ...wanted });
+  // A retry gets the session of the first attempt, and the user may have changed something since.
+  if ((["model", "effort", "mode"] as const).some((field) => session[field] !== wanted[field])) {
+    session = await call("session.configure", { session_id: session.id, ...wanted });
+  }
+  dispatch({ type: "sessionChanged", session });
+  return session.id;
+}
+
+export function dismissPending(pane: PaneKey, { message, revision }: Pending) {
+  // Text that came from the composer is still there.
+  if (revision === null) returnToDraft(pane, [message]);
+  dispatch({ type: "messageDismissed", pane, requestId: message.request_id });
+}
+
+export async function stopTurn(sessionId: string) {
+  returnToDraft(sessionId, await call("turn.stop", { session_id: sessionId }));
+}
+
+export async function withdraw(sessionId: string, requestId: string) {
+  const message = await call("turn.withdraw", { session_id: sessionId, request_id: requestId });
+  if (message) returnToDraft(sessionId, [message]);
+}
+
+export function resumeTurn(sessionId: string) {
+  return call("turn.resume", { session_id: sessionId, request_id: newId() });
+}
+
+export function approve(sessionId: string, id: string, choice: ApprovalChoice, feedback = "") {
+  return call("prompt.approve", { session_id: sessionId, prompt_id: id, choice, feedback });
+}
+
+export function answer(sessionId: string, id: string, answers: string[]) {
+  return call("prompt.answer", { session_id: sessionId, prompt_id: id, answers });
+}
+
+export function compact(sessionId: string) {
+  return call("session.compact", { session_id: sessionId });
+}

@@ -1,0 +1,86 @@
+import type { ChangedFile, Compaction, Failure, Image, UserMessage } from "@/bridge";
+
+export type ComposerDraft = {
+  text: string;
+  images: Image[];
+  /** Names and paths that were picked; each counts while its mention is in the text. */
+  skills: string[];
+  files: string[];
+  /** Rises with every edit, so text that was changed and changed back counts as changed. */
+  revision: number;
+};
+
+export type SettingsSection = "models" | "skills" | "permissions" | "general";
+
+/** The one dialog or drawer that is open. */
+export type Overlay =
+  | { kind: "palette"; searchOnly: boolean }
+  | { kind: "context"; sessionId: string }
+  | { kind: "review"; sessionId: string; files: ChangedFile[]; focus?: string }
+  | { kind: "undo"; sessionId: string; files: ChangedFile[] }
+  | { kind: "rewind"; sessionId: string; entry: UserMessage | Compaction }
+  | { kind: "resend"; sessionId: string; entry: UserMessage }
+  | { kind: "delete"; sessionId: string };
+
+export type Toast = { id: string } & (
+  | { kind: "failure"; failure: Failure }
+  | { kind: "saved"; path: string }
+  | { kind: "attention"; sessionId: string; title: string; body: string }
+);
+
+/** What only this window knows. */
+export type Local = {
+  mode: "workbench";
+  /** Null while the conversation is shown. */
+  settings: SettingsSection | null;
+  project: string | null;
+  /** Null for a new session, which is only a draft until its first message is sent. */
+  sessionId: string | null;
+  /** Never stored in the settings, so each session needs its own confirmation. */
+  newSessionUnrestricted: boolean;
+  /** A key is being tried on first run. */
+  connecting: boolean;
+  /** In a `narrow` window the sidebar is folded, and opens `floating` over the conversation. */
+  sidebar: { narrow: boolean; hidden: boolean; floating: boolean };
+  overlay: Overlay | null;
+  drafts: Record<string, ComposerDraft>;
+  /** Rows that the user opened or closed, by call id. */
+  unfolded: Record<string, boolean>;
+  /** The entry or call that the transcript should scroll to. */
+  jump: { sessionId: string; targetId: string } | null;
+  toasts: Toast[];
+};
+
+export const EMPTY_DRAFT: ComposerDraft = {
+  text: "",
+  images: [],
+  skills: [],
+  files: [],
+  revision: 0,
+};
+
+export const INITIAL_LOCAL: Local = {
+  mode: "workbench",
+  settings: null,
+  project: null,
+  sessionId: null,
+  newSessionUnrestricted: false,
+  connecting: false,
+  sidebar: { narrow: false, hidden: false, floating: false },
+  overlay: null,
+  drafts: {},
+  unfolded: {},
+  jump: null,
+  toasts: [],
+};
+
+/** Drafts and views are kept by pane: a session's id, or the new session of a project. */
+export type PaneKey = string;
+
+export function paneKey(project: string | null, sessionId: string | null): PaneKey {
+  return sessionId ?? `new:${project}`;
+}
+
+export function activePane(local: Local): PaneKey {
+  return paneKey(local.project, local.sessionId);
+}

@@ -1,0 +1,102 @@
+import type { SessionInfo } from "@/bridge";
+import { INITIAL_LOCAL } from "../local";
+import { INITIAL_RUNTIME } from "../runtime";
+import { INITIAL_STORED } from "../stored";
+import type { Action, State } from "./actions";
+import { editDraft, editHistory, editView, historyOf, patch, unreachable, without } from "./edit";
+import { addPage, applyChange, applySnapshot, trim } from "./feed";
+import { acceptPending, addPending, dropPending, editPending } from "./pending";
+
+export const INITIAL_STATE: State = {
+  stored: INITIAL_STORED,
+  runtime: INITIAL_RUNTIME,
+  local: INITIAL_LOCAL,
+};
+
+/** The only place where state changes. It is pure; side effects are the controller's. */
+export function reduce(state: State, action: Action): State {
+  switch (action.type) {
+    case "fetched":
+      return patch(state, "stored", action.stored);
+    case "connection":
+      return patch(state, "runtime", action.runtime);
+    case "local":
+      return patch(state, "local", action.local);
+    case "draftEdited":
+      return editDraft(state, action.pane, action.edit);
+    case "sessionsListed":
+      return listSessions(state, action.project, action.sessions);
+    case "sessionChanged":
+      return putSession(state, action.session);
+    case "sessionDeleted":
+      return deleteSession(state, action.sessionId);
+    case "viewClosed":
+      return closeView(state, action.sessionId);
+    case "syncChanged":
+      return editView(state, action.sessionId, {
+        sync: action.sync,
+        syncFailure: action.failure ?? null,
+      });
+    case "snapshotTaken":
+      return applySnapshot(putSession(state, action.snapshot.session), action.snapshot);
+    case "updated":
+      return action.updates.reduce(
+        (next, { change, sequence }) =>
+          editView(applyChange(next, action.sessionId, change), action.sessionId, { sequence }),
+        state,
+      );
+    case "paged": {
+      const history = historyOf(state, action.sessionId);
+      return editHistory(state, action.sessionId, addPage(history, action.page, action.side));
+    }
+    case "trimmed": {
+      const history = historyOf(state, action.sessionId);
+      return editHistory(state, action.sessionId, trim(history, action.keep, action.count));
+    }
+    case "messageSent":
+      return addPending(state, action.pane, action.pending);
+    case "messageAccepted":
+      return acceptPending(state, action.pane, action.requestId, action.sessionId);
+    case "messageFailed":
+      return editPending(state, action.pane, action.requestId, {
+        state: "failed",
+        failure: action.failure,
+      });
+    case "messageDismissed":
+      return dropPending(state, action.pane, action.requestId);
+    default:
+      return unreachable(action);
+  }
+}
+
+function putSession(state: State, session: SessionInfo): State {
+  return patch(state, "stored", { sessions: { ...state.stored.sessions, [session.id]: session } });
+}
+
+function listSessions(state: State, project: string, listed: SessionInfo[]): State {
+  // The core does not list a session before its first message, but it may be open.
+  const kept = Object.values(state.stored.sessions).filter(
+    (session) => session.project !== project || !session.title,
+  );
+  return patch(state, "stored", {
+    sessions: Object.fromEntries([...kept, ...listed].map((session) => [session.id, session])),
+    listedProjects: { ...state.stored.listedProjects, [project]: true },
+  });
+}
+
+function closeView(state: State, sessionId: string): State {
+  const next = patch(state, "runtime", { views: without(state.runtime.views, sessionId) });
+  return patch(next, "stored", { histories: without(state.stored.histories, sessionId) });
+}
+
+function deleteSession(state: State, id: string): State {
+  const { sessionId, overlay, drafts } = state.local;
+  const next = patch(closeView(state, id), "stored", {
+    sessions: without(state.stored.sessions, id),
+  });
+  return patch(next, "local", {
+    drafts: without(drafts, id),
+    sessionId: sessionId === id ? null : sessionId,
+    overlay: overlay && "sessionId" in overlay && overlay.sessionId === id ? null : overlay,
+  });
+}

@@ -1,0 +1,48 @@
+import type { Effort, Mode, Model, SessionInfo } from "@/bridge";
+import type { ComposerDraft } from "./local";
+import type { State } from "./reducer/actions";
+import { viewOf } from "./reducer/edit";
+
+export { draftOf, historyOf, viewOf } from "./reducer/edit";
+
+export type Configuration = { model: string; effort: Effort | null; mode: Mode };
+
+/** A session's own choices, or what a new session would start with. */
+export function configurationOf(state: State, sessionId: string | null): Configuration {
+  const session = sessionId ? state.stored.sessions[sessionId] : undefined;
+  const { model = "", effort = null, mode = "auto" } = session ?? state.stored.settings ?? {};
+  const unrestricted = !sessionId && state.local.newSessionUnrestricted;
+  return { model, effort, mode: unrestricted ? "unrestricted" : mode };
+}
+
+export function modelOf(state: State, id: string): Model | undefined {
+  return state.stored.providers?.flatMap((each) => each.models).find((model) => model.id === id);
+}
+
+export function sessionsOf(sessions: Record<string, SessionInfo>, project: string | null) {
+  return Object.values(sessions)
+    .filter((session) => session.project === project && session.title)
+    .sort((a, b) => b.updated_at - a.updated_at);
+}
+
+export function isBusy(state: State, sessionId: string): boolean {
+  return viewOf(state, sessionId).status.activity !== null;
+}
+
+export function needsKey(state: State): boolean {
+  return state.stored.providers?.every((provider) => !provider.ready) ?? false;
+}
+
+export function isBlank(draft: Pick<ComposerDraft, "text" | "images">): boolean {
+  return !draft.text.trim() && draft.images.length === 0;
+}
+
+/** The picked names whose mention, such as `$review`, is still whole in the text. */
+export function mentioned(text: string, sigil: "@" | "$", names: string[]): string[] {
+  return [...new Set(names)].filter((name) =>
+    text
+      .split(sigil + name)
+      .slice(1)
+      .some((rest) => !/^([\w/-]|\.\w)/.test(rest)),
+  );
+}

@@ -1,0 +1,134 @@
+/** The transcript: a pure projection of the journal. */
+
+import type {
+  AssistantMessage,
+  Compaction,
+  Draft,
+  Entry,
+  Revert,
+  Rewind,
+  SetAside,
+  ToolCall,
+  ToolResult,
+  TurnEnded,
+  UserMessage,
+} from "@/bridge";
+import type { Pending } from "./runtime";
+
+export type Call = { call: ToolCall; result: ToolResult | null };
+
+/** `sources` are the ids of the entries and calls that a jump can land on. */
+export type Row = { key: string; sources: string[] } & (
+  | { kind: "user"; entry: UserMessage }
+  | { kind: "pending"; pending: Pending }
+  | { kind: "text"; text: string; streaming: boolean; final: boolean }
+  | { kind: "thinking"; text: string; streaming: boolean }
+  | { kind: "tools"; tool: string; calls: Call[] }
+  | { kind: "plan" }
+  | { kind: "changes"; entry: TurnEnded }
+  | { kind: "outcome"; entry: TurnEnded; latest: boolean }
+  | { kind: "plan_offer" }
+  | { kind: "event"; entry: Compaction | SetAside | Revert | Rewind }
+);
+
+const PLAN_TOOL = "update_plan";
+
+export function hasFailed({ result }: Call): boolean {
+  return result !== null && (result.status !== "ok" || Boolean(result.exit_code));
+}
+
+/** `planAnchor` is the call at which the plan card stands; `atEnd` says no entries follow. */
+export function projectEntries(entries: Entry[], planAnchor: string | null, atEnd: boolean): Row[] {
+  const results = new Map<string, ToolResult>();
+  for (const entry of entries) if (entry.kind === "tool_result") results.set(entry.call_id, entry);
+  const last = entries.findLast(({ kind }) => kind === "turn_started" || kind === "turn_ended");
+  const planSources: string[] = [];
+  const rows: Row[] = [];
+
+  function addCall(call: ToolCall, message: AssistantMessage) {
+    const paired = { call, result: results.get(call.id) ?? null };
+    const sources = [message.id, call.id, ...(paired.result ? [paired.result.id] : [])];
+    if (call.name === PLAN_TOOL) {
+      planSources.push(...sources);
+      if (call.id === planAnchor) rows.push({ kind: "plan", key: "plan", sources: planSources });
+      return;
+    }
+    const group = rows.at(-1);
+    const joins = group?.kind === "tools" && group.tool === call.name;
+    if (joins && !hasFailed(paired) && !group.calls.slice(-1).some(hasFailed)) {
+      group.calls.push(paired);
+      group.sources.push(...sources);
+    } else {
+      rows.push({ kind: "tools", key: call.id, sources, tool: call.name, calls: [paired] });
+    }
+  }
+
+  function addAnswer(message: AssistantMessage) {
+    message.blocks.forEach((block, index) => {
+      const row = { key: `${message.id}:${index}`, sources: [message.id], streaming: false };
+      if (block.type === "tool_call") addCall(block, message);
+      else if (block.type === "redacted_thinking" || !block.text.trim()) return;
+      else if (block.type === "thinking") rows.push({ ...row, kind: "thinking", text: block.text });
+      else {
+        const final = index === message.blocks.length - 1 && message.stop_reason !== "interrupted";
+        rows.push({ ...row, kind: "text", text: block.text, final });
+      }
+    });
+  }
+
+  function addEnding(entry: TurnEnded) {
+    const latest = atEnd && entry === last;
+    const place = (part: string) => ({ key: `${entry.id}:${part}`, sources: [entry.id] });
+    if (entry.files.length > 0 || entry.uncaptured.length > 0) {
+      rows.push({ ...place("changes"), kind: "changes", entry });
+    }
+    if (entry.outcome !== "completed") {
+      rows.push({ ...place("outcome"), kind: "outcome", entry, latest });
+    } else if (latest && entry.mode === "plan") {
+      rows.push({ ...place("offer"), kind: "plan_offer" });
+    }
+  }
+
+  for (const entry of entries) {
+    const sources = [entry.id];
+    switch (entry.kind) {
+      case "user":
+        rows.push({ kind: "user", key: entry.id, sources, entry });
+        break;
+      case "assistant":
+        addAnswer(entry);
+        break;
+      case "turn_ended":
+        addEnding(entry);
+        break;
+      case "compaction":
+      case "set_aside":
+      case "revert":
+      case "rewind":
+        rows.push({ kind: "event", key: entry.id, sources, entry });
+        break;
+      case "plan":
+        planSources.push(entry.id);
+        break;
+      default:
+        entry.kind satisfies "turn_started" | "note" | "approval" | "tool_result";
+    }
+  }
+  return rows;
+}
+
+/** A draft's rows have the keys that its stored message will have, so nothing is drawn twice. */
+export function projectLive(draft: Draft | null, pending: Pending[]): Row[] {
+  const written = (draft?.blocks ?? []).flatMap((block, index, blocks): Row[] => {
+    if (block.kind === "tool_call" || !block.text.trim()) return [];
+    const streaming = index === blocks.length - 1;
+    const row = { key: `${draft?.id}:${index}`, sources: [], text: block.text, streaming };
+    return [
+      block.kind === "text" ? { ...row, kind: "text", final: false } : { ...row, kind: "thinking" },
+    ];
+  });
+  const bubbles = pending.map(
+    (each): Row => ({ kind: "pending", key: each.message.request_id, sources: [], pending: each }),
+  );
+  return [...written, ...bubbles];
+}

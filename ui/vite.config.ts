@@ -1,0 +1,23 @@
+import { fileURLToPath } from "node:url";
+import tailwindcss from "@tailwindcss/vite";
+import react from "@vitejs/plugin-react";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  // The window loads the page from a file URL.
+  base: "./",
+  plugins: [react(), tailwindcss()],
+  resolve: { alias: { "@": fileURLToPath(new URL("./src", import.meta.url)) } },
+  worker: { format: "es" },
+  build: {
+    outDir: "../bridge/oarlock_bridge/page",
+    emptyOutDir: true,
+    // The content policy admits no inlined fonts and no `fetch`, which the polyfill uses.
+    assetsInlineLimit: 0,
+    modulePreload: { polyfill: false },
+    chunkSizeWarningLimit: 1200,
+    reportCompressedSize: false,
+  },
+  logLevel: "warn",
+  test: { include: ["src/**/*.test.{ts,tsx}"] },
+});
