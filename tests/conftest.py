@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 from oarlock_core.scripted import ScriptedServer
+from tests.support.driver import PATIENCE_S, CoreThread
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -35,7 +37,41 @@ def env(tmp_path, model):
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), "/usr/bin", "/bin"]),
         "HOME": str(home),
         "LANG": "C.UTF-8",
+        "TERM": "dumb",
         "OARLOCK_HOME": str(tmp_path / "data"),
         "ANTHROPIC_API_KEY": model.key,
         "ANTHROPIC_BASE_URL": model.url,
     }
+
+
+@pytest.fixture
+def own_env(env, monkeypatch):
+    """Gives this process that environment, for a core that runs inside it."""
+    for name in [name for name in os.environ if not name.startswith("PYTEST_")]:
+        monkeypatch.delenv(name)
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    return env
+
+
+@pytest.fixture
+def core(own_env, model):
+    with CoreThread(model) as client:
+        yield client
+
+
+@pytest.fixture
+def session(core, project):
+    return core.session(project)
+
+
+@pytest.fixture
+def oarlock(env, project):
+    """Runs the real program in the project."""
+
+    def run(*arguments, input="", cwd=project, **variables):
+        command, environment = ["oarlock", *map(str, arguments)], env | variables
+        options = {"capture_output": True, "text": True, "timeout": PATIENCE_S}
+        return subprocess.run(command, input=input, cwd=cwd, env=environment, **options)
+
+    return run

@@ -1,0 +1,116 @@
+"""Opens the real window on a virtual display, and drives it with Playwright."""
+
+import contextlib
+import os
+import socket
+import subprocess
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from .driver import PATIENCE_S, until
+
+AXE = Path(__file__).parents[2] / "ui/node_modules/axe-core/axe.min.js"
+expect.set_options(timeout=PATIENCE_S * 500)
+
+
+@contextlib.contextmanager
+def virtual_display():
+    reader, writer = os.pipe()
+    command = [
+        "Xvfb",
+        "-displayfd",
+        str(writer),
+        "-screen",
+        "0",
+        "1600x1000x24",
+        "-nolisten",
+        "tcp",
+    ]
+    with subprocess.Popen(command, pass_fds=[writer], stderr=subprocess.DEVNULL) as server:
+        os.close(writer)
+        try:
+            with open(reader) as announcement:
+                yield f":{announcement.readline().strip()}"
+        finally:
+            server.terminate()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Window:
+    """`errors` holds what the page threw, or logged as an error."""
+
+    def __init__(self, playwright, env, *arguments, program=("oarlock",)):
+        port = free_port()
+        self.env = env | {"OARLOCK_DEBUG_PORT": str(port)}
+        command = [*program, *map(str, arguments)]
+        self.process = subprocess.Popen(command, env=self.env, cwd=env["HOME"])
+        self.errors = []
+        try:
+            self._attach(playwright, port)
+        except BaseException:
+            self.close()
+            raise
+
+    def _attach(self, playwright, port):
+        def listening():
+            assert self.process.poll() is None, "the window did not open"
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port)) == 0
+
+        until(listening, "the window")
+        browser = playwright.chromium.connect_over_cdp(
+            f"http://127.0.0.1:{port}", no_defaults=True, timeout=PATIENCE_S * 1000
+        )
+        (context,) = browser.contexts
+        self.page = page = context.pages[0] if context.pages else context.wait_for_event("page")
+        page.set_default_timeout(PATIENCE_S * 500)
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
+        page.locator("h1").first.wait_for(timeout=PATIENCE_S * 1000)
+
+    @property
+    def composer(self):
+        return self.page.locator("main textarea").last
+
+    def send(self, text):
+        self.composer.fill(text)
+        self.composer.press("Enter")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def core_pid(self):
+        found = ["pgrep", "-P", str(self.process.pid), "-f", " core$"]
+        return int(until(lambda: subprocess.run(found, capture_output=True).stdout, "the core"))
+
+    def xdotool(self, *arguments):
+        command = ["xdotool", *map(str, arguments)]
+        return subprocess.check_output(command, env=self.env, text=True, timeout=PATIENCE_S)
+
+    def resize(self, width, height=900):
+        found = self.xdotool("search", "--onlyvisible", "--pid", self.process.pid, "--all").split()
+        self.xdotool("windowsize", found[-1], width, height)
+        until(lambda: self.page.evaluate("innerWidth") == width, "the new size")
+
+    def serious_accessibility_faults(self):
+        self.page.evaluate(AXE.read_text())
+        report = self.page.evaluate(
+            "Promise.allSettled(document.getAnimations()"
+            ".filter((a) => a.effect.getTiming().iterations === 1).map((a) => a.finished))"
+            ".then(() => axe.run())"
+        )
+        return [
+            (fault["id"], node["html"][:200])
+            for fault in report["violations"]
+            for node in fault["nodes"]
+            if fault["impact"] in ("serious", "critical")
+        ]
+
+    def close(self):
+        self.process.terminate()
+        self.process.wait(PATIENCE_S)
