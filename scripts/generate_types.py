@@ -10,7 +10,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 import msgspec
 
 from oarlock_core import protocol
-from oarlock_core.protocol import app, changes, commands, entries, errors, feed, prompts
+from oarlock_core.protocol import commands, contract
 
 TARGET = Path(__file__).parent.parent / "ui/src/bridge/protocol.generated.ts"
 PRIMITIVES = {
@@ -26,9 +26,9 @@ PRIMITIVES = {
 UNIONS = (Union, UnionType)
 ALIASES = {
     value: name
-    for module in (errors, changes, prompts, entries, feed, app)
+    for module in contract.MODULES
     for name, value in vars(module).items()
-    if get_origin(value) in (Literal, *UNIONS) and name != "Event"
+    if get_origin(value) in (Literal, *UNIONS)
 }
 
 
@@ -75,11 +75,11 @@ def generate() -> str:
     writer = Writer()
     methods = "".join(
         f'  "{method}": {{ params: {writer.reference(command)};'
-        f" result: {writer.reference(commands.result_type(command))} }};\n"
-        for method, command in commands.COMMANDS.items()
+        f" result: {writer.reference(contract.result_type(command))} }};\n"
+        for method, command in contract.COMMANDS.items()
     )
     events = "".join(
-        f'  "{method}": {writer.reference(event)};\n' for event, method in feed.EVENTS.items()
+        f'  "{method}": {writer.reference(event)};\n' for method, event in contract.EVENTS.items()
     )
     parts = [
         "// Generated from core/oarlock_core/protocol by scripts/generate_types.py. Do not edit.",

@@ -6,7 +6,7 @@ from ..permissions import DANGEROUS, judge, worst
 from ..protocol.entries import Approval, ToolCall
 from ..protocol.prompts import ApprovalPrompt, Effect, Ruling
 from ..protocol.stamps import new_id
-from ..tools import Action, Tool, ToolContext
+from ..tools import Action, Offer, ToolContext
 from .host import Host
 
 IN_PLAN_MODE = "Refused: nothing may be changed in plan mode. Put this step in your plan."
@@ -18,10 +18,10 @@ class Refused(Exception):
 
 
 async def authorised(
-    host: Host, call: ToolCall, tool: Tool, make_context: Callable[[], ToolContext]
+    host: Host, call: ToolCall, tool: Offer, make_context: Callable[[], ToolContext]
 ) -> Action:
     context = make_context()
-    action = await tool.prepare(context)
+    action = await tool.prepare(call.input, context)
     rulings = _judge(host, action, context)
     if denied := [ruling for ruling in rulings if ruling.decision == "deny"]:
         raise Refused(NO_SANDBOX if denied[0].reason == "no_sandbox" else IN_PLAN_MODE)
@@ -72,4 +72,5 @@ def _prompt(
         sandboxed=shell is not None and shell.sandboxed,
         reason=shell.reason if shell else None,
         preview=action.preview,
+        details=action.details,
     )

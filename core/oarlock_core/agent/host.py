@@ -1,5 +1,6 @@
 """What the loop needs from the session that it runs in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -8,6 +9,7 @@ from ..protocol.entries import Effort, Entry, PlanStep
 from ..protocol.feed import DraftKind, LiveTool, Retry
 from ..protocol.prompts import ApprovalChoice, ApprovalPrompt, Effect, Mode, QuestionPrompt
 from ..providers import Connection
+from ..tools import Offer
 from ..workspace.workspace import Workspace
 
 
@@ -24,6 +26,9 @@ class Host(Protocol):
     @property
     def history(self) -> History:
         """Valid from `connect` on. Each commit is added to it."""
+
+    @property
+    def tools(self) -> Mapping[str, Offer]: ...
 
     @property
     def mode(self) -> Mode: ...

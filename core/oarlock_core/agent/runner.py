@@ -6,7 +6,6 @@ import logging
 import time
 from typing import Literal
 
-import msgspec
 import trio
 
 from ..protocol.entries import ToolCall, ToolResult
@@ -14,7 +13,7 @@ from ..protocol.errors import OarlockError
 from ..protocol.feed import LiveTool
 from ..protocol.prompts import Question, QuestionPrompt
 from ..protocol.stamps import new_id, now_ms
-from ..tools import TOOLS, Result, Tool, ToolContext, ToolError
+from ..tools import Offer, Result, ToolContext, ToolError
 from ..workspace.files import printable
 from ..workspace.search import SearchError
 from .authorisation import Refused, authorised
@@ -33,7 +32,10 @@ async def run_calls(host: Host, calls: list[ToolCall]) -> list[ToolResult]:
     async def run(call: ToolCall) -> None:
         results[call.id] = await run_call(host, call)
 
-    for read_only, adjacent in itertools.groupby(calls, _is_read_only):
+    def is_read_only(call: ToolCall) -> bool:
+        return call.name in host.tools and host.tools[call.name].read_only
+
+    for read_only, adjacent in itertools.groupby(calls, is_read_only):
         group = list(adjacent)
         if read_only and len(group) > 1:
             async with trio.open_nursery() as nursery:
@@ -43,10 +45,6 @@ async def run_calls(host: Host, calls: list[ToolCall]) -> list[ToolResult]:
             for call in group:
                 await run(call)
     return [results[call.id] for call in calls]
-
-
-def _is_read_only(call: ToolCall) -> bool:
-    return call.name in TOOLS and TOOLS[call.name].read_only
 
 
 async def run_call(host: Host, call: ToolCall) -> ToolResult:
@@ -74,7 +72,7 @@ async def run_call(host: Host, call: ToolCall) -> ToolResult:
         return entry
 
     try:
-        action = await authorised(host, call, _parse(call), context)
+        action = await authorised(host, call, _tool_for(host, call), context)
         started, started_at = time.monotonic(), now_ms()
         show_output("")
         await action.run(result)
@@ -88,16 +86,13 @@ async def run_call(host: Host, call: ToolCall) -> ToolResult:
     return finish("failed" if result.failed else "ok", result.text)
 
 
-def _parse(call: ToolCall) -> Tool:
+def _tool_for(host: Host, call: ToolCall) -> Offer:
     if call.defect:
         raise ToolError(f"This call did not run: {call.defect}.")
-    if call.name not in TOOLS:
-        raise ToolError(f"There is no tool named {call.name}. The tools are: {', '.join(TOOLS)}.")
-    given = {name: value for name, value in call.input.items() if value is not None}
-    try:
-        return msgspec.convert(given, TOOLS[call.name], strict=False)
-    except msgspec.ValidationError as error:
-        raise ToolError(f"The arguments are wrong: {error}") from error
+    if call.name not in host.tools:
+        names = ", ".join(host.tools)
+        raise ToolError(f"There is no tool named {call.name}. The tools are: {names}.")
+    return host.tools[call.name]
 
 
 def _explain(error: Exception) -> str:

@@ -16,6 +16,9 @@ CONSEQUENCES: dict[EffectKind, str] = {
     "read_outside": "reads outside the project",
     "read_secret": "reads a secret",
     "git_write": "writes to the git repository",
+    "fetch": "reads a web page from",
+    "mcp_call": "calls the MCP tool",
+    "external": "lets the external agent go ahead with",
     "host_port": "connects to this computer's port",
     "network": "uses the network",
     "write_protected": "writes a protected file",
@@ -38,7 +41,8 @@ async def read_line(prompt: str) -> str | None:
 
 async def ask_approval(session_id: str, prompt: ApprovalPrompt) -> Approve:
     colour = "red" if prompt.dangerous else "yellow"
-    note(f"\nThis {CONSEQUENCES[prompt.headline]}.", colour)
+    asker = f"The sub-agent {prompt.agent} needs" if prompt.agent else "This needs"
+    note(f"\n{asker} your approval:", colour)
     if prompt.command:
         note(
             f"  $ {prompt.command}" + ("" if prompt.sandboxed else "\n  (with no sandbox)"), colour
@@ -46,6 +50,8 @@ async def ask_approval(session_id: str, prompt: ApprovalPrompt) -> Approve:
     for ruling in (ruling for ruling in prompt.rulings if ruling.decision == "ask"):
         what = f"{CONSEQUENCES[ruling.effect.kind]} {ruling.label}".strip()
         note(f"  - {what}: {ruling.effect.command}" if ruling.effect.command else f"  - {what}")
+    if prompt.details:
+        note(f"  {prompt.details}")
     if prompt.reason:
         note(f"  The agent's reason: {prompt.reason}")
     for line in (

@@ -21,13 +21,12 @@ def with_core(
     work: Callable[[Core], Awaitable[int]], emit: Callable[[Event], None] = lambda event: None
 ) -> int:
     async def main() -> int:
-        code = INTERRUPTED
         async with (
             cancel_on_signal(),
             open_core(DataFolder.from_environment(), emit, is_attended()) as core,
         ):
-            code = await work(core)
-        return code
+            return await work(core)
+        return INTERRUPTED
 
     try:
         return trio.run(main)

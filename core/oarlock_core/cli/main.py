@@ -147,6 +147,56 @@ def export(form: Any, session: str | None) -> None:
     sys.exit(export_session(chosen_folder(), session, form))
 
 
+@oarlock.group()
+@in_folder
+def task() -> None:
+    """Work the board: add, list, run and merge tasks."""
+
+
+@task.command("add")
+@click.argument("title")
+@click.option("--description", default="", metavar="TEXT", help="What the agent is to do.")
+@click.option("--check", "checks", multiple=True, metavar="CMD", help="A command that must pass.")
+@in_folder
+def add_task(title: str, description: str, checks: tuple[str, ...]) -> None:
+    """Add a task for this repository, and print its id."""
+    from . import tasks
+
+    sys.exit(tasks.add(chosen_folder(), title, description, list(checks)))
+
+
+@task.command("list")
+@in_folder
+def list_tasks() -> None:
+    """List this repository's tasks."""
+    from . import tasks
+
+    sys.exit(tasks.show(chosen_folder()))
+
+
+@task.command("run")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+@click.option("--model", metavar="ID", help="A Claude model, or PROVIDER/NAME.")
+@click.option("--mode", type=click.Choice(MODES), help="What runs without a question [auto].")
+@in_folder
+def run_tasks(ids: tuple[str, ...], model: str | None, mode: Any) -> None:
+    """Run tasks side by side. Exits with 0 only if all their checks pass."""
+    from . import tasks
+
+    sys.exit(tasks.run(chosen_folder(), list(ids), model, mode))
+
+
+@task.command("merge")
+@click.argument("task_id", metavar="ID")
+@click.option("--no-squash", is_flag=True, help="Keep the task's commits, under a merge commit.")
+@in_folder
+def merge_task(task_id: str, no_squash: bool) -> None:
+    """Commit a task's work to its base branch."""
+    from . import tasks
+
+    sys.exit(tasks.merge(chosen_folder(), task_id, squash=not no_squash))
+
+
 @oarlock.command()
 @click.pass_obj
 def doctor(desktop: Desktop) -> None:

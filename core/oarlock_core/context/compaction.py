@@ -21,7 +21,7 @@ from .notes import STANDING
 
 SUMMARY_PROMPT = """\
 You write the working memory of a coding agent whose conversation has outgrown its window. It will \
-go on from your summary alone, beside the user's own words, its plan and the list of changed files, \
+go on from your summary alone, beside the user's own words, its plan and the changed files, \
 which are kept separately. From the transcript, record: the goal, and the user's constraints and \
 preferences; what was learned about the code, with exact paths, names and commands; what was done, \
 and how it was checked; what failed, and why; and what was about to happen next. Be specific and \
@@ -48,7 +48,7 @@ def recent_cut(history: History, budget: int) -> int:
 def tokens_after(history: History, through: int, summary: str | None) -> int:
     """Counts the standing notes too, which are told again after a summary."""
     trial = Compaction("manual", through, summary, 0, 0, position=history.entries[-1].position + 1)
-    after = History(history.prefix, [*history.entries, trial], history.model, history.takes_images)
+    after = History(history.frozen, [*history.entries, trial], history.model, history.takes_images)
     lost = (text for topic, text in history.told.items() if topic not in after.told)
     return after.tokens + sum(map(estimate, lost))
 

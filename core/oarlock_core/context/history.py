@@ -20,7 +20,7 @@ from ..protocol.entries import (
     ToolResult,
     UserMessage,
 )
-from ..providers import Message, Part, Prefix, ToolOutput
+from ..providers import Message, Part, Prefix, ToolOutput, ToolSpec
 from .notes import STANDING, wrap
 
 PRUNED = "[This output was dropped to save space. Run the call again if you need it.]"
@@ -45,7 +45,7 @@ class History:
     def __init__(
         self, prefix: Prefix, entries: Iterable[Entry], model: str, takes_images: bool
     ) -> None:
-        self.prefix = prefix
+        self.frozen = prefix
         self.model = model
         self.takes_images = takes_images
         self.entries = list(entries)
@@ -62,6 +62,9 @@ class History:
         self.told: dict[str, str] = {}
         self.seen: dict[str, str] = {}
         self.call_ids: dict[str, int] = {}
+        joined = [e.text for e in self.entries if isinstance(e, Note) and e.topic == "tools"]
+        tools = msgspec.json.decode(joined[-1], type=list[ToolSpec]) if joined else []
+        self.prefix = Prefix(self.frozen.system, [*self.frozen.tools, *tools])
         self.tokens = estimate(self.prefix)
         if self.summary:
             self._extend("user", [Text(wrap("summary", self.summary.summary or ""))])
@@ -78,6 +81,9 @@ class History:
         elif isinstance(entry, SetAside):
             if entry.what == "images":
                 self._images_from = entry.position
+        elif isinstance(entry, Note):
+            if entry.topic != "tools":
+                return False
         elif not (isinstance(entry, AssistantMessage) and entry.model != self.model):
             return False
         self._thinking_from = entry.position + 1
@@ -128,7 +134,7 @@ class History:
             case UserMessage():
                 yield from (image if shows_images else Text(NO_IMAGE) for image in entry.images)
                 yield from [Text(entry.text)] if entry.text.strip() else []
-            case Note():
+            case Note() if entry.topic != "tools":
                 yield Text(wrap(entry.topic, entry.text))
             case AssistantMessage():
                 keeps = entry.position >= self._thinking_from and entry.stop_reason != "interrupted"
@@ -146,7 +152,7 @@ class History:
             case Revert() | Rewind() if _tells_of_files(entry):
                 verb = "undid" if entry.undone else "restored"
                 files = ", ".join(entry.paths[:50]) + (", and more" if entry.paths[50:] else "")
-                text = f"The user {verb} your changes to: {files}. Read these again before you rely on them."
+                text = f"The user {verb} your changes to: {files}. Read them again before use."
                 yield Text(wrap("event", text))
 
     def parts(self) -> Iterator[Part]:

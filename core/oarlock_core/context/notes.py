@@ -9,7 +9,7 @@ from ..protocol.prompts import Mode
 from ..workspace.fence import Fence
 from ..workspace.git import find_repository
 
-STANDING = ("environment", "mode", "instructions", "skills")
+STANDING = ("environment", "mode", "instructions", "skills", "tools")
 MODES: dict[Mode, str] = {
     "plan": (
         "Mode: plan. Change nothing: edits are refused, and commands cannot write to the project."
@@ -36,7 +36,7 @@ def environment(fence: Fence) -> str:
 def changed_notes(facts: list[Note], told: Mapping[str, str]) -> list[Note]:
     """The facts that the model has not been told, or has lost to a compaction."""
     notes = (
-        Note(fact.topic, fact.text or "There are none now.")
+        Note(fact.topic, fact.text or ("[]" if fact.topic == "tools" else "There are none now."))
         for fact in facts
         if fact.text or fact.topic in told
     )

@@ -8,7 +8,7 @@ from ..protocol.prompts import Effect, EffectKind, Mode, Ruling
 DANGEROUS = ("discard", "delete", "force_push")
 READS = ("read", "inspect")
 RUNS = ("run", "opaque")
-ASKED_IN_PLAN = ("read_outside", "read_secret", "network", "host_port")
+ASKED_IN_PLAN = ("read_outside", "read_secret", "network", "host_port", "fetch", "mcp_call")
 
 
 def judge(

@@ -1,6 +1,6 @@
 """Commands: each is a JSON-RPC method, with these fields as params and one result type."""
 
-from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
+from typing import ClassVar, Generic, Literal, TypeVar
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -165,7 +165,10 @@ class ListSessions(Command[list[SessionInfo]]):
 
 
 class CreateSession(Command[SessionInfo]):
-    """Idempotent by `request_id`. What is left out comes from the settings."""
+    """Idempotent by `request_id`. What is left out comes from the settings.
+
+    With a `task_id`, the session works where that task does, whatever `project` says.
+    """
 
     method = "session.create"
     request_id: str
@@ -173,6 +176,7 @@ class CreateSession(Command[SessionInfo]):
     model: str | UnsetType = UNSET
     effort: Effort | UnsetType | None = UNSET
     mode: Mode | UnsetType = UNSET
+    task_id: str | None = None
 
 
 class SessionCommand(Command[R]):
@@ -329,14 +333,3 @@ class PublishPort(SessionCommand[str]):
     method = "job.publish"
     job_id: str
     port: int
-
-
-COMMANDS: dict[str, type[Command[Any]]] = {
-    command.method: command
-    for command in (*Command.__subclasses__(), *SessionCommand.__subclasses__())
-    if command is not SessionCommand
-}
-
-
-def result_type(command: type[Command[Any]]) -> Any:
-    return get_args(command.__dict__["__orig_bases__"][0])[0]

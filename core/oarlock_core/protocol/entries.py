@@ -78,9 +78,11 @@ class UserMessage(Fact, tag="user"):
 
 
 class Note(Fact, tag="note"):
-    """A message to the model that the transcript hides."""
+    """A message to the model that the transcript hides. `tools` holds MCP tools' definitions."""
 
-    topic: Literal["environment", "instructions", "mode", "skills", "skill", "file", "event"]
+    topic: Literal[
+        "environment", "instructions", "mode", "skills", "tools", "skill", "file", "event"
+    ]
     text: str
 
 
@@ -116,6 +118,19 @@ class ToolResult(Fact, tag="tool_result"):
     exit_code: int | None = None
     diff: FileDiff | None = None
     seen: dict[str, str] = {}
+    changes: list[FileChange] = []
+    uncaptured: list[Uncaptured] = []
+
+
+class AgentReport(Fact, tag="agent_report"):
+    """How a sub-agent's turn ended, and what it changed. `text` is its answer, cut if long."""
+
+    session_id: str
+    task_name: str
+    agent_turn: int
+    outcome: Outcome
+    text: str
+    problem: Problem | None = None
     changes: list[FileChange] = []
     uncaptured: list[Uncaptured] = []
 
@@ -189,6 +204,7 @@ Entry = (
     | AssistantMessage
     | Approval
     | ToolResult
+    | AgentReport
     | Plan
     | Compaction
     | SetAside

@@ -52,6 +52,7 @@ ErrorCode = Literal[
     "snapshot_expired",
     "job_not_found",
     "port_unavailable",
+    "session_is_agent",
 ]
 
 

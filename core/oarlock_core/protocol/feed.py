@@ -1,6 +1,6 @@
 """Live state: a snapshot of a session, and the numbered updates that keep it current."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
@@ -9,11 +9,29 @@ from .errors import Problem
 from .prompts import Mode, Prompt
 
 DraftKind = Literal["text", "thinking", "tool_call"]
+SessionPhase = Literal["idle", "running", "waiting", "elsewhere"]
+Phase = Literal["model", "tools", "compacting", "agents"]
+Role = Literal["explorer", "worker"]
 
 
-class SessionInfo(Struct):
+class Event(Struct):
+    """Sent to the client as a JSON-RPC notification."""
+
+    method: ClassVar[str]
+
+
+class Parentage(Struct, frozen=True):
+    """What makes a session a sub-agent of the session `lead_id`."""
+
+    lead_id: str
+    task_name: str
+    role: Role
+
+
+class SessionInfo(Event):
     """`state` is `elsewhere` while another process drives it; `outcome` is its last turn's."""
 
+    method = "session.changed"
     id: str
     project: str
     title: str
@@ -22,8 +40,9 @@ class SessionInfo(Struct):
     model: str
     effort: Effort | None
     mode: Mode
-    state: Literal["idle", "running", "waiting", "elsewhere"] = "idle"
+    state: SessionPhase = "idle"
     outcome: Outcome | None = None
+    parent: Parentage | None = None
 
 
 class DraftBlock(Struct):
@@ -58,7 +77,7 @@ class Activity(Struct, frozen=True):
 
     turn: int | None
     started_at: int
-    phase: Literal["model", "tools", "compacting"]
+    phase: Phase
     retry: Retry | None = None
 
 
@@ -95,8 +114,23 @@ class Totals(Struct, frozen=True):
     context_window: int | None = None
 
 
+class Agent(Struct, frozen=True):
+    """A sub-agent, as its lead sees it. `started_at` is when its open turn began."""
+
+    session_id: str
+    task_name: str
+    role: Role
+    state: SessionPhase
+    outcome: Outcome | None
+    started_at: int | None
+    totals: Totals
+
+
 class Status(Struct, frozen=True):
-    """`unsaved` is why the last turn stopped, when not even that could be journalled."""
+    """`unsaved` is why the last turn stopped, when not even that could be journalled.
+
+    `prompts` include those of its `agents`, and are answered through this session.
+    """
 
     activity: Activity | None = None
     prompts: list[Prompt] = []
@@ -104,6 +138,7 @@ class Status(Struct, frozen=True):
     jobs: list[Job] = []
     totals: Totals = Totals()
     unsaved: Problem | None = None
+    agents: list[Agent] = []
 
 
 class Committed(Struct, tag="committed"):
@@ -144,9 +179,10 @@ class Reloaded(Struct, tag="reloaded"):
 Change = Committed | Delta | DraftDropped | ToolProgress | StatusChanged | Reloaded
 
 
-class Update(Struct):
+class Update(Event):
     """Sequences count from 1 within an epoch, without gaps."""
 
+    method = "session.update"
     version: int
     session_id: str
     epoch: str
@@ -177,21 +213,16 @@ class Snapshot(Struct):
     undone: list[str]
 
 
-class SessionDeleted(Struct):
+class SessionDeleted(Event):
+    method = "session.deleted"
     session_id: str
 
 
-class Stale(Struct):
+StaleTopic = Literal["sessions", "projects", "providers", "runs", "integrations", "board"]
+
+
+class Stale(Event):
     """Lists that changed as a whole, as when another process wrote: fetch them again."""
 
-    topics: list[Literal["sessions", "projects", "providers"]]
-
-
-Event = Update | SessionInfo | SessionDeleted | Stale
-
-EVENTS: dict[type[Event], str] = {
-    Update: "session.update",
-    SessionInfo: "session.changed",
-    SessionDeleted: "session.deleted",
-    Stale: "app.stale",
-}
+    method = "app.stale"
+    topics: list[StaleTopic]

@@ -17,6 +17,9 @@ EffectKind = Literal[
     "read_outside",
     "read_secret",
     "git_write",
+    "fetch",  # reads a web page; the target is its host
+    "mcp_call",  # the target is `server/tool`
+    "external",  # what an external agent asks leave for
     "host_port",
     "network",
     "write_protected",  # git's own files, or a secret
@@ -31,8 +34,8 @@ EffectKind = Literal[
 class Effect(Struct, frozen=True):
     """One consequence of a call. A grant covers exactly one effect.
 
-    `target` is a resolved absolute path or a port, or empty. `command` is the part of a shell
-    command that has the effect; where it ends in ` *`, any further arguments are covered.
+    `target` is a resolved absolute path, a port or a name, or empty. `command` is the part of a
+    shell command that has the effect; where it ends in ` *`, any further arguments are covered.
     """
 
     kind: EffectKind
@@ -54,6 +57,8 @@ class ApprovalPrompt(Struct, frozen=True, tag="approval", tag_field="kind"):
 
     A `dangerous` action can be allowed only once. `summary_complete` says that the rulings
     already show all of `command`. `sandboxed` matters only when there is a command.
+    `details` is whatever else must be read first, such as a URL or a call's arguments, and
+    `agent` names the sub-agent that asks.
     """
 
     id: str
@@ -67,6 +72,8 @@ class ApprovalPrompt(Struct, frozen=True, tag="approval", tag_field="kind"):
     sandboxed: bool
     reason: str | None
     preview: FileDiff | None
+    details: str | None = None
+    agent: str | None = None
 
 
 class Question(Struct, frozen=True):

@@ -21,7 +21,7 @@ async def read_events(response: httpx2.Response, on_data: Callable[[bytes], None
 
     rest = b""
     try:
-        async with aclosing(response.aiter_bytes()) as chunks:  # type: ignore[type-var]
+        async with aclosing(response.aiter_bytes()) as chunks:
             async for chunk in chunks:
                 *lines, rest = (rest + chunk).split(b"\n")
                 deliver(lines)

@@ -14,7 +14,7 @@ FIX = """\
     return [share + 1] * leftover + [share] * (people - leftover)
 """
 FILES = {
-    "README.md": "# Split the bill\n\nShares a bill among friends. Test with `python3 -m unittest`.\n",
+    "README.md": "# Split the bill\n\nShares a bill fairly. Test with `python3 -m unittest`.\n",
     "bill.py": f'''\
 """Shares a bill among friends. Amounts are whole cents."""
 

@@ -4,12 +4,16 @@ import contextlib
 import logging
 import logging.handlers
 from collections.abc import AsyncIterator, Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import trio
 
-from ..protocol.commands import Command, SessionCommand
+from ..board import Board
+from ..integrations import Integrations
+from ..protocol.board import BoardCommand
+from ..protocol.commands import Command, CreateSession, SessionCommand
 from ..protocol.feed import Event
+from ..protocol.integrations import IntegrationCommand
 from ..providers import Catalogue
 from ..sessions import Services, Sessions
 from ..store import DataFolder, Store
@@ -21,28 +25,52 @@ R = TypeVar("R")
 
 
 class Core:
-    def __init__(self, services: Services) -> None:
-        self.services = services
-        self.sessions = Sessions(services)
+    def __init__(
+        self, store: Store, nursery: trio.Nursery, emit: Callable[[Event], None], attended: bool
+    ) -> None:
+        def announce(event: Event) -> None:
+            emit(event)
+            self.board.observe(event)
+
+        machine = Machine(store.folder, store.blobs, nursery)
+        integrations = Integrations(store, nursery, announce)
+        self.services = Services(
+            store, Catalogue(store), machine, integrations, nursery, announce, attended
+        )
+        self.sessions = Sessions(self.services)
+        self.board = Board(self.services, self.sessions)
 
     async def handle(self, command: Command[R]) -> R:
-        if isinstance(command, SessionCommand):
-            return cast(R, await handle_session_command(self.sessions, command))
-        return cast(R, await handle_app_command(self.services, self.sessions, command))
+        return cast(R, await self._route(command))
+
+    async def _route(self, command: Command[Any]) -> object:
+        match command:
+            case SessionCommand():
+                return await handle_session_command(self.sessions, command)
+            case CreateSession() if command.task_id:
+                return await self.board.create_session(command)
+            case BoardCommand():
+                return await self.board.handle(command)
+            case IntegrationCommand():
+                return await self.services.integrations.handle(command)
+        return await handle_app_command(self.services, self.sessions, command)
 
 
 @contextlib.asynccontextmanager
 async def open_core(
-    folder: DataFolder, emit: Callable[[Event], None], attended: bool
+    folder: DataFolder, emit: Callable[[Event], None], attended: bool, resident: bool = False
 ) -> AsyncIterator[Core]:
-    """Leaving it interrupts every turn, and ends every command and job."""
+    """Leaving it interrupts every turn, and ends every command and job.
+
+    A `resident` core serves a client for as long as that wants, rather than one command.
+    """
     store = Store(folder)
     _log_to(folder)
     async with trio.open_nursery() as nursery:
-        machine = Machine(folder, store.blobs, nursery)
-        core = Core(Services(store, Catalogue(store), machine, nursery, emit, attended))
+        core = Core(store, nursery, emit, attended)
         await core.sessions.repair_abandoned()
         nursery.start_soon(core.sessions.follow_other_processes)
+        nursery.start_soon(core.board.run, resident)
         yield core
         nursery.cancel_scope.cancel()
     core.sessions.close()

@@ -5,9 +5,10 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from ..protocol.commands import COMMANDS, Command
+from ..protocol.commands import Command
+from ..protocol.contract import COMMANDS
 from ..protocol.errors import OarlockError, Problem
-from ..protocol.feed import EVENTS, Event
+from ..protocol.feed import Event
 
 MAX_FRAME_BYTES = 48 * 2**20
 STANDARD_CODES = {
@@ -40,9 +41,10 @@ def decode_command(request: Request) -> Command[Any]:
     if request.method not in COMMANDS:
         raise OarlockError("unknown_method", method=request.method[:100])
     try:
-        return msgspec.json.decode(request.params, type=COMMANDS[request.method])
+        command: Command[Any] = msgspec.json.decode(request.params, type=COMMANDS[request.method])
     except UNDECODABLE as error:
         raise OarlockError("bad_params", detail=str(error)) from error
+    return command
 
 
 def _frame(**fields: object) -> bytes:
@@ -59,4 +61,4 @@ def error_frame(request_id: RequestId, problem: Problem) -> bytes:
 
 
 def event_frame(event: Event) -> bytes:
-    return _frame(method=EVENTS[type(event)], params=event)
+    return _frame(method=event.method, params=event)

@@ -12,6 +12,7 @@ import trio
 
 from ..protocol.commands import Command
 from ..protocol.errors import OarlockError
+from ..protocol.feed import Event
 from ..sessions.services import problem_of
 from ..store import DataFolder
 from . import frames
@@ -40,6 +41,9 @@ class Pipes:
                 if self._outbox.empty():
                     output.flush()
 
+    def notify(self, event: Event) -> None:
+        self.send(frames.event_frame(event))
+
     def _read_line(self) -> bytes:
         """Of an oversized line, keeps only enough to tell."""
         line = rest = self._input.readline(frames.MAX_FRAME_BYTES + 1)
@@ -59,7 +63,7 @@ async def serve(folder: DataFolder) -> None:
     pipes = Pipes()
     async with cancel_on_signal(), contextlib.AsyncExitStack() as stack:
         try:
-            opening = open_core(folder, lambda event: pipes.send(frames.event_frame(event)), True)
+            opening = open_core(folder, pipes.notify, attended=True, resident=True)
             core = await stack.enter_async_context(opening)
         except OarlockError as error:
             await _answer_all(pipes, _refusing(error))

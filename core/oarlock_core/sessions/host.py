@@ -3,6 +3,7 @@
 import contextlib
 from typing import Literal
 
+import msgspec
 import trio
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from ..protocol.errors import OarlockError
 from ..protocol.feed import DraftKind, LiveTool, Message, Retry
 from ..protocol.prompts import ApprovalPrompt, Effect, Mode, QuestionPrompt
 from ..providers import Connection
+from ..tools import TOOLS
 from .briefing import Briefing
 from .state import SessionState
 
@@ -31,7 +33,16 @@ class SessionHost:
         self._streamed = trio.Event()
         self.workspace = state.workspace
         self.briefing = Briefing(self._store, self.workspace.fence)
+        self.tools = dict(TOOLS)
+        self._joined: list[Note] = []
         self._choose_model()
+
+    async def join_tools(self) -> None:
+        """MCP tools are fixed for a turn: changing them midway would unbind its thinking."""
+        offers = await self._state.services.integrations.tools_for(self.workspace.project)
+        self.tools |= {offer.spec.name: offer for offer in offers}
+        specs = [offer.spec for offer in offers]
+        self._joined = [Note("tools", msgspec.json.encode(specs).decode() if specs else "")]
 
     def _choose_model(self) -> None:
         self._model_name = self._state.info.model
@@ -65,7 +76,7 @@ class SessionHost:
         self._state.publish()
 
     def changed_notes(self) -> list[Note]:
-        facts = [*self.briefing.facts, Note("mode", notes.MODES[self.mode])]
+        facts = [*self.briefing.facts, Note("mode", notes.MODES[self.mode]), *self._joined]
         return notes.changed_notes(facts, self.history.told)
 
     def entries_for_queued(self, message: Message) -> list[Entry]:

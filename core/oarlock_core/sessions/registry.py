@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 from pathlib import Path
+from typing import get_args
 
 import trio
 from msgspec import UNSET
@@ -12,7 +13,7 @@ from ..protocol.app import SearchHit
 from ..protocol.commands import ConfigureSession, CreateSession
 from ..protocol.entries import Rewind
 from ..protocol.errors import OarlockError
-from ..protocol.feed import SessionDeleted, SessionInfo, Stale
+from ..protocol.feed import SessionDeleted, SessionInfo, Stale, StaleTopic
 from ..protocol.stamps import new_id, now_ms
 from ..providers import Prefix
 from .journal import title_of
@@ -73,7 +74,8 @@ class Sessions:
             if existing := self._store.sessions.by_request(wanted.request_id):
                 return existing
             self._store.sessions.add(info, wanted.request_id)
-            self._store.preferences.open_project(info.project)
+            if wanted.task_id is None:
+                self._store.preferences.open_project(info.project)
         return info
 
     def configure(self, wanted: ConfigureSession) -> SessionInfo:
@@ -137,7 +139,7 @@ class Sessions:
             with contextlib.suppress(OarlockError):
                 if seen != (seen := database.foreign_writes()):
                     self._refresh_loaded()
-                    self._services.emit(Stale(["sessions", "projects", "providers"]))
+                    self._services.emit(Stale(list(get_args(StaleTopic))))
                 await self.repair_abandoned()
 
     def _refresh_loaded(self) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import trio
 
+from ..integrations import Integrations
 from ..protocol.errors import OarlockError, Problem
 from ..protocol.feed import Event
 from ..providers import Catalogue
@@ -24,6 +25,7 @@ class Services:
     store: Store
     catalogue: Catalogue
     machine: Machine
+    integrations: Integrations
     nursery: trio.Nursery
     emit: Callable[[Event], None]
     attended: bool

@@ -15,6 +15,7 @@ from ..protocol.errors import OarlockError, Problem
 from ..protocol.feed import Activity, Message, SessionInfo
 from ..protocol.stamps import now_ms
 from .ending import end_turn, repair, roll_back_writes
+from .external import is_external, run_external_turn
 from .host import SessionHost
 from .services import Services, problem_of
 from .state import SessionState
@@ -124,7 +125,7 @@ class Session:
         turn = next((started.turn or 0 for started in table.of_kind(TurnStarted, limit=1)), 0) + 1
         state.workspace.fence.create_folders()
         state.workspace.fence.skills = host.briefing.readable_skills()
-        table.set_slot("prefix", host.history.prefix)
+        table.set_slot("prefix", host.history.frozen)
         earlier = [entry for message in queued for entry in host.entries_for_queued(message)]
         opening = [TurnStarted(request_id, turn=turn), *host.changed_notes(), *earlier, *entries]
         state.commit(opening, [message for message in state.queue if message not in queued])
@@ -155,12 +156,19 @@ class Session:
             return "failed", problem_of(error)
         return "cancelled", None
 
+    async def _work(self, host: SessionHost) -> None:
+        if is_external(self.state.info.model):
+            await run_external_turn(host, self.state)
+        else:
+            await host.join_tools()
+            await run_turn(host)
+
     async def _run_turn(self, host: SessionHost) -> None:
         outcome: Outcome = "interrupted"
         problem = None
         try:
             outcome, problem = await self._attempt(
-                functools.partial(run_turn, host),
+                functools.partial(self._work, host),
                 host.tend_draft,
                 self.state.workspace.tend_snapshots,
             )

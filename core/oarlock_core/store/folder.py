@@ -22,6 +22,7 @@ class DataFolder:
         self.logs = self.path / "logs"
         self.snapshots = self.path / "snapshots"
         self.caches = self.path / "caches"
+        self.worktrees = self.path / "worktrees"
         self.scratch = self.path / "scratch"
 
     @classmethod

@@ -18,7 +18,8 @@ decode_entry = msgspec.json.Decoder(Entry).decode
 
 # prefix: the frozen system prompt and tools. draft: the answer being streamed.
 # queue: messages not yet sent. writing: the files being changed, to roll back after a crash.
-Slot = Literal["prefix", "draft", "queue", "writing"]
+# external: what an external agent calls this session.
+Slot = Literal["prefix", "draft", "queue", "writing", "external"]
 
 
 class JournalTable:

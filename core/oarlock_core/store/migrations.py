@@ -1,5 +1,7 @@
 """Each script takes a database up one version. A released script never changes."""
 
+from .board_schema import BOARD
+
 MAIN = [
     """
     CREATE TABLE preferences (key TEXT PRIMARY KEY, value BLOB NOT NULL);
@@ -15,10 +17,15 @@ MAIN = [
         effort TEXT,
         mode TEXT NOT NULL,
         outcome TEXT,
+        lead_id TEXT REFERENCES sessions ON DELETE CASCADE,
+        task_name TEXT,
+        role TEXT,
         open_turn INTEGER,
         totals BLOB NOT NULL DEFAULT '{}'
     );
     CREATE INDEX sessions_by_project ON sessions (project, updated_at);
+    CREATE INDEX sessions_by_lead ON sessions (lead_id) WHERE lead_id IS NOT NULL;
+    CREATE INDEX sessions_open ON sessions (open_turn) WHERE open_turn;
     CREATE TABLE entries (
         number INTEGER PRIMARY KEY,
         session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
@@ -51,6 +58,7 @@ MAIN = [
         created_at INTEGER NOT NULL
     );
     """,
+    BOARD,
 ]
 
 SNAPSHOTS = [

@@ -1,7 +1,7 @@
 """The tools that the model can call. Each class's docstring is its description."""
 
 from .ask_user import AskUser
-from .base import Action, Result, ShellCall, Tool, ToolContext, ToolError
+from .base import Action, Offer, Result, ShellCall, ToolContext, ToolError, offer
 from .bash import Bash
 from .edit import Edit
 from .glob import Glob
@@ -12,9 +12,9 @@ from .read import Read
 from .update_plan import UpdatePlan
 from .write import Write
 
-TOOLS: dict[str, type[Tool]] = {
-    tool.name: tool
+TOOLS: dict[str, Offer] = {
+    tool.name: offer(tool)
     for tool in (Read, Write, Edit, List, Glob, Grep, Bash, Job, UpdatePlan, AskUser)
 }
 
-__all__ = ["TOOLS", "Action", "Read", "Result", "ShellCall", "Tool", "ToolContext", "ToolError"]
+__all__ = ["TOOLS", "Action", "Offer", "Result", "ShellCall", "ToolContext", "ToolError"]

@@ -47,6 +47,7 @@ class Action:
     run: Callable[[Result], Awaitable[None]]
     preview: FileDiff | None = None
     shell: ShellCall | None = None
+    details: str | None = None
 
 
 @dataclass
@@ -85,6 +86,27 @@ class Tool(Struct, forbid_unknown_fields=True):
         inlined = _inline(schema, components)
         del inlined["description"]
         return ToolSpec(cls.name, description, inlined)
+
+
+@dataclass
+class Offer:
+    """A tool as a turn has it. `prepare` takes the call's arguments as they came."""
+
+    spec: ToolSpec
+    read_only: bool
+    prepare: Callable[[dict[str, Any], ToolContext], Awaitable[Action]]
+
+
+def offer(tool: type[Tool]) -> Offer:
+    async def prepare(arguments: dict[str, Any], context: ToolContext) -> Action:
+        given = {name: value for name, value in arguments.items() if value is not None}
+        try:
+            parsed = msgspec.convert(given, tool, strict=False)
+        except msgspec.ValidationError as error:
+            raise ToolError(f"The arguments are wrong: {error}") from error
+        return await parsed.prepare(context)
+
+    return Offer(tool.spec(), tool.read_only, prepare)
 
 
 def _inline(node: Any, components: dict[str, Any]) -> Any:

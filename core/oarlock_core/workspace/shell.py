@@ -163,7 +163,8 @@ class Shell:
         if port not in job.ports:
             raise OarlockError("port_unavailable", port=port, detail="nothing listens on it")
         if job.private and port not in job.published:
-            assert self._network and job.relays
+            assert self._network
+            assert job.relays
             try:
                 listener = await network.listen(network.host, port)
             except OSError:

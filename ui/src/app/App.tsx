@@ -4,6 +4,7 @@ import { useTranslation } from "react-i18next";
 import { type Failure, toFailure } from "@/bridge";
 import { Boundary } from "@/components/Boundary";
 import { Loading, Logo } from "@/components/Feedback";
+import { BoardShell } from "@/features/board/BoardShell";
 import { FailureNotice } from "@/features/shell/Failures";
 import { Toasts } from "@/features/shell/Toasts";
 import { greetCore } from "@/state/controller";
@@ -13,7 +14,7 @@ import { Overlays } from "./Overlays";
 import { useAppearance } from "./useAppearance";
 import { Workbench } from "./Workbench";
 
-const SHELLS: Record<Local["mode"], ComponentType> = { workbench: Workbench };
+const SHELLS: Record<Local["mode"], ComponentType> = { workbench: Workbench, board: BoardShell };
 
 function Halted({ failure, onRetry }: { failure: Failure; onRetry(): void }) {
   const { t } = useTranslation();

@@ -6,7 +6,7 @@ export const PROTOCOL_VERSION = 1;
 export type Activity = {
   turn: number | null;
   started_at: number;
-  phase: "model" | "tools" | "compacting";
+  phase: Phase;
   retry: Retry | null;
 };
 
@@ -14,6 +14,34 @@ export type Activity = {
 export type AddImage = {
   name: string;
   data: string;
+};
+
+/** A sub-agent, as its lead sees it. `started_at` is when its open turn began. */
+export type Agent = {
+  session_id: string;
+  task_name: string;
+  role: Role;
+  state: SessionPhase;
+  outcome: Outcome | null;
+  started_at: number | null;
+  totals: Totals;
+};
+
+/** How a sub-agent's turn ended, and what it changed. `text` is its answer, cut if long. */
+export type AgentReport = {
+  kind: "agent_report";
+  session_id: string;
+  task_name: string;
+  agent_turn: number;
+  outcome: Outcome;
+  text: string;
+  problem: Problem | null;
+  changes: FileChange[];
+  uncaptured: Uncaptured[];
+  id: string;
+  position: number;
+  at: number;
+  turn: number | null;
 };
 
 /** One answer for each question; an empty one skips it. */
@@ -49,7 +77,9 @@ export type ApprovalChoice = "once" | "session" | "project" | "deny";
 /** `headline` is the worst effect asked about; `reason` is the model's own words.
 
 A `dangerous` action can be allowed only once. `summary_complete` says that the rulings
-already show all of `command`. `sandboxed` matters only when there is a command. */
+already show all of `command`. `sandboxed` matters only when there is a command.
+`details` is whatever else must be read first, such as a URL or a call's arguments, and
+`agent` names the sub-agent that asks. */
 export type ApprovalPrompt = {
   kind: "approval";
   id: string;
@@ -63,6 +93,8 @@ export type ApprovalPrompt = {
   sandboxed: boolean;
   reason: string | null;
   preview: FileDiff | null;
+  details: string | null;
+  agent: string | null;
 };
 
 /** `feedback` goes with a denial, and says what to do instead. */
@@ -88,6 +120,8 @@ export type AssistantMessage = {
 };
 
 export type Block = Text | Thinking | RedactedThinking | ToolCall;
+
+export type BoardChanged = Record<string, never>;
 
 export type Change = Committed | Delta | DraftDropped | ToolProgress | StatusChanged | Reloaded;
 
@@ -164,13 +198,16 @@ export type ContextReport = {
   compactions: Compaction[];
 };
 
-/** Idempotent by `request_id`. What is left out comes from the settings. */
+/** Idempotent by `request_id`. What is left out comes from the settings.
+
+With a `task_id`, the session works where that task does, whatever `project` says. */
 export type CreateSession = {
   request_id: string;
   project: string;
   model?: string;
   effort?: Effort | null;
   mode?: Mode;
+  task_id?: string | null;
 };
 
 export type DeleteSession = {
@@ -216,19 +253,19 @@ export type DraftKind = "text" | "thinking" | "tool_call";
 
 /** One consequence of a call. A grant covers exactly one effect.
 
-`target` is a resolved absolute path or a port, or empty. `command` is the part of a shell
-command that has the effect; where it ends in ` *`, any further arguments are covered. */
+`target` is a resolved absolute path, a port or a name, or empty. `command` is the part of a
+shell command that has the effect; where it ends in ` *`, any further arguments are covered. */
 export type Effect = {
   kind: EffectKind;
   target: string;
   command: string;
 };
 
-export type EffectKind = "read" | "inspect" | "run" | "write" | "read_outside" | "read_secret" | "git_write" | "host_port" | "network" | "write_protected" | "write_outside" | "opaque" | "discard" | "delete" | "force_push";
+export type EffectKind = "read" | "inspect" | "run" | "write" | "read_outside" | "read_secret" | "git_write" | "fetch" | "mcp_call" | "external" | "host_port" | "network" | "write_protected" | "write_outside" | "opaque" | "discard" | "delete" | "force_push";
 
 export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 
-export type Entry = TurnStarted | UserMessage | Note | AssistantMessage | Approval | ToolResult | Plan | Compaction | SetAside | Revert | Rewind | TurnEnded;
+export type Entry = TurnStarted | UserMessage | Note | AssistantMessage | Approval | ToolResult | AgentReport | Plan | Compaction | SetAside | Revert | Rewind | TurnEnded;
 
 /** Entries in order. A note comes without its text. */
 export type EntryPage = {
@@ -237,7 +274,7 @@ export type EntryPage = {
   more_after: boolean;
 };
 
-export type ErrorCode = "bad_frame" | "unknown_method" | "bad_params" | "internal" | "too_large" | "disk_full" | "storage_failed" | "database_too_new" | "folder_missing" | "session_not_found" | "no_sessions" | "session_busy" | "session_locked" | "entry_not_found" | "replay_unavailable" | "message_empty" | "message_too_long" | "prompt_gone" | "image_unreadable" | "image_missing" | "instructions_invalid" | "skill_not_found" | "skill_invalid" | "context_size_invalid" | "key_missing" | "key_invalid" | "key_rejected" | "url_invalid" | "provider_unknown" | "provider_unreachable" | "provider_busy" | "provider_rejected" | "model_not_found" | "stream_broken" | "model_refused" | "output_limit" | "context_overflow" | "compaction_failed" | "nothing_to_compact" | "stuck_repeating" | "nothing_to_undo" | "nothing_to_redo" | "undo_conflict" | "undo_failed" | "snapshot_expired" | "job_not_found" | "port_unavailable";
+export type ErrorCode = "bad_frame" | "unknown_method" | "bad_params" | "internal" | "too_large" | "disk_full" | "storage_failed" | "database_too_new" | "folder_missing" | "session_not_found" | "no_sessions" | "session_busy" | "session_locked" | "entry_not_found" | "replay_unavailable" | "message_empty" | "message_too_long" | "prompt_gone" | "image_unreadable" | "image_missing" | "instructions_invalid" | "skill_not_found" | "skill_invalid" | "context_size_invalid" | "key_missing" | "key_invalid" | "key_rejected" | "url_invalid" | "provider_unknown" | "provider_unreachable" | "provider_busy" | "provider_rejected" | "model_not_found" | "stream_broken" | "model_refused" | "output_limit" | "context_overflow" | "compaction_failed" | "nothing_to_compact" | "stuck_repeating" | "nothing_to_undo" | "nothing_to_redo" | "undo_conflict" | "undo_failed" | "snapshot_expired" | "job_not_found" | "port_unavailable" | "session_is_agent";
 
 export type ExportSession = {
   session_id: string;
@@ -403,10 +440,10 @@ export type Model = {
   images: boolean | null;
 };
 
-/** A message to the model that the transcript hides. */
+/** A message to the model that the transcript hides. `tools` holds MCP tools' definitions. */
 export type Note = {
   kind: "note";
-  topic: "environment" | "instructions" | "mode" | "skills" | "skill" | "file" | "event";
+  topic: "environment" | "instructions" | "mode" | "skills" | "tools" | "skill" | "file" | "event";
   text: string;
   id: string;
   position: number;
@@ -419,6 +456,15 @@ export type OpenProject = {
 };
 
 export type Outcome = "completed" | "failed" | "cancelled" | "interrupted";
+
+/** What makes a session a sub-agent of the session `lead_id`. */
+export type Parentage = {
+  lead_id: string;
+  task_name: string;
+  role: Role;
+};
+
+export type Phase = "model" | "tools" | "compacting" | "agents";
 
 /** The whole plan, never empty. Its card stands at `anchor`, the call that began it. */
 export type Plan = {
@@ -589,6 +635,8 @@ export type RewindSession = {
   keep?: string[];
 };
 
+export type Role = "explorer" | "worker";
+
 /** The decision on one effect. `label` is its target, project-relative where it can be. */
 export type Ruling = {
   effect: Effect;
@@ -643,9 +691,12 @@ export type SessionInfo = {
   model: string;
   effort: Effort | null;
   mode: Mode;
-  state: "idle" | "running" | "waiting" | "elsewhere";
+  state: SessionPhase;
   outcome: Outcome | null;
+  parent: Parentage | null;
 };
+
+export type SessionPhase = "idle" | "running" | "waiting" | "elsewhere";
 
 /** The provider rejected earlier thinking or images, so they are no longer sent. */
 export type SetAside = {
@@ -696,8 +747,10 @@ export type Snapshot = {
 
 /** Lists that changed as a whole, as when another process wrote: fetch them again. */
 export type Stale = {
-  topics: ("sessions" | "projects" | "providers")[];
+  topics: StaleTopic[];
 };
+
+export type StaleTopic = "sessions" | "projects" | "providers" | "runs" | "integrations" | "board";
 
 /** Returns once the message is stored. Idempotent by its `request_id`. */
 export type StartTurn = {
@@ -705,7 +758,9 @@ export type StartTurn = {
   message: Message;
 };
 
-/** `unsaved` is why the last turn stopped, when not even that could be journalled. */
+/** `unsaved` is why the last turn stopped, when not even that could be journalled.
+
+`prompts` include those of its `agents`, and are answered through this session. */
 export type Status = {
   activity: Activity | null;
   prompts: Prompt[];
@@ -713,6 +768,7 @@ export type Status = {
   jobs: Job[];
   totals: Totals;
   unsaved: Problem | null;
+  agents: Agent[];
 };
 
 export type StatusChanged = {
@@ -920,8 +976,9 @@ export type Commands = {
 };
 
 export type Events = {
-  "session.update": Update;
   "session.changed": SessionInfo;
+  "session.update": Update;
   "session.deleted": SessionDeleted;
   "app.stale": Stale;
+  "board.changed": BoardChanged;
 };

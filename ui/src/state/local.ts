@@ -10,7 +10,7 @@ export type ComposerDraft = {
   revision: number;
 };
 
-export type SettingsSection = "models" | "skills" | "permissions" | "general";
+export type SettingsSection = "models" | "skills" | "tools" | "permissions" | "general" | "runs";
 
 /** The one dialog or drawer that is open. */
 export type Overlay =
@@ -30,12 +30,14 @@ export type Toast = { id: string } & (
 
 /** What only this window knows. */
 export type Local = {
-  mode: "workbench";
+  mode: "workbench" | "board";
   /** Null while the conversation is shown. */
   settings: SettingsSection | null;
   project: string | null;
   /** Null for a new session, which is only a draft until its first message is sent. */
   sessionId: string | null;
+  /** The board's task that a new session is for. */
+  taskId: string | null;
   /** Never stored in the settings, so each session needs its own confirmation. */
   newSessionUnrestricted: boolean;
   /** A key is being tried on first run. */
@@ -64,6 +66,7 @@ export const INITIAL_LOCAL: Local = {
   settings: null,
   project: null,
   sessionId: null,
+  taskId: null,
   newSessionUnrestricted: false,
   connecting: false,
   sidebar: { narrow: false, hidden: false, floating: false },
@@ -77,10 +80,10 @@ export const INITIAL_LOCAL: Local = {
 /** Drafts and views are kept by pane: a session's id, or the new session of a project. */
 export type PaneKey = string;
 
-export function paneKey(project: string | null, sessionId: string | null): PaneKey {
-  return sessionId ?? `new:${project}`;
+export function paneKey(place: Pick<Local, "project" | "sessionId"> & { taskId?: string | null }) {
+  return place.sessionId ?? `new:${place.taskId ?? place.project}`;
 }
 
 export function activePane(local: Local): PaneKey {
-  return paneKey(local.project, local.sessionId);
+  return paneKey(local);
 }

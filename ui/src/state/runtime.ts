@@ -1,4 +1,4 @@
-import type { Draft, Failure, LiveTool, Message, Status } from "@/bridge";
+import type { Draft, Failure, LiveTool, Message, StaleTopic, Status } from "@/bridge";
 
 /** A message that was sent but is not yet in the journal or the queue. */
 export type Pending = {
@@ -27,6 +27,8 @@ export type Runtime = {
   ready: boolean;
   /** Why nothing can be shown, such as a database from a newer version. */
   fatal: Failure | null;
+  /** Rises whenever the core says that a list has changed, so that a screen can fetch it again. */
+  revisions: Partial<Record<StaleTopic, number>>;
   views: Record<string, View>;
 };
 
@@ -43,6 +45,8 @@ export const EMPTY_VIEW: View = {
     prompts: [],
     queue: [],
     jobs: [],
+    agents: [],
+    unsaved: null,
     totals: {
       steps: 0,
       work_ms: 0,
@@ -58,5 +62,6 @@ export const INITIAL_RUNTIME: Runtime = {
   core: { state: "starting" },
   ready: false,
   fatal: null,
+  revisions: {},
   views: {},
 };

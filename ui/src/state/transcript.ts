@@ -111,7 +111,7 @@ export function projectEntries(entries: Entry[], planAnchor: string | null, atEn
         planSources.push(entry.id);
         break;
       default:
-        entry.kind satisfies "turn_started" | "note" | "approval" | "tool_result";
+        entry.kind satisfies "turn_started" | "note" | "approval" | "tool_result" | "agent_report";
     }
   }
   return rows;

@@ -3,6 +3,7 @@ import { useTranslation } from "react-i18next";
 import { Loading, Logo, Notice } from "@/components/Feedback";
 import { Composer } from "@/features/composer/Composer";
 import { Jobs, Queue } from "@/features/composer/Trays";
+import { IntegrationNotices } from "@/features/integrations/IntegrationNotices";
 import { OpenPrompt } from "@/features/prompts/OpenPrompt";
 import { SandboxHint } from "@/features/settings/Sandbox";
 import { FailureNotice } from "@/features/shell/Failures";
@@ -81,17 +82,19 @@ function Warnings() {
 export function ConversationPane({
   project,
   sessionId,
+  taskId = null,
   readOnly = false,
 }: Destination & { readOnly?: boolean }) {
   const pane = useMemo(
-    () => ({ project, sessionId, readOnly, key: paneKey(project, sessionId) }),
-    [project, sessionId, readOnly],
+    () => ({ project, sessionId, taskId, readOnly, key: paneKey({ project, sessionId, taskId }) }),
+    [project, sessionId, taskId, readOnly],
   );
   return (
     <PaneContext value={pane}>
       <Body />
       <div className="column flex max-h-[78%] shrink-0 flex-col gap-2 pb-4">
         <Warnings />
+        {!readOnly && <IntegrationNotices project={project} sessionId={sessionId} />}
         {!readOnly && (
           <>
             {sessionId ? (

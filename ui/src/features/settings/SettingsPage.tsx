@@ -1,6 +1,8 @@
 import { ArrowLeft } from "lucide-react";
 import type { ComponentType } from "react";
 import { useTranslation } from "react-i18next";
+import { ToolsSettings } from "@/features/integrations/ToolsSettings";
+import { RunsPage } from "@/features/runs/RunsPage";
 import { NavHeading, NavItem } from "@/features/sidebar/NavItem";
 import { openSettings } from "@/state/controller";
 import type { SettingsSection } from "@/state/local";
@@ -13,6 +15,8 @@ import { SECTIONS } from "./sections";
 const PAGES: Record<SettingsSection, ComponentType> = {
   models: Models,
   skills: Skills,
+  tools: ToolsSettings,
+  runs: RunsPage,
   permissions: Permissions,
   general: General,
 };

@@ -1,8 +1,10 @@
 import {
+  Activity,
   Cpu,
   type LucideIcon,
   Monitor,
   Moon,
+  Plug,
   Shield,
   SlidersHorizontal,
   Sparkles,
@@ -14,8 +16,10 @@ import type { SettingsSection } from "@/state/local";
 export const SECTIONS: { id: SettingsSection; icon: LucideIcon }[] = [
   { id: "models", icon: Cpu },
   { id: "skills", icon: Sparkles },
+  { id: "tools", icon: Plug },
   { id: "permissions", icon: Shield },
   { id: "general", icon: SlidersHorizontal },
+  { id: "runs", icon: Activity },
 ];
 
 export const THEMES: { value: Theme; icon: LucideIcon }[] = [

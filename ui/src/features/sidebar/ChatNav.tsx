@@ -5,6 +5,7 @@ import {
   FolderX,
   Search,
   Settings,
+  SquareKanban,
   SquarePen,
   X,
 } from "lucide-react";
@@ -17,6 +18,7 @@ import { Loading } from "@/components/Feedback";
 import { MenuItem } from "@/components/Menu";
 import { inert } from "@/lib/inert";
 import { shortcut } from "@/lib/keys";
+import { openBoard } from "@/state/board";
 import {
   attempt,
   forgetProject,
@@ -124,6 +126,9 @@ export function ChatNav() {
           </NavItem>
         </>
       )}
+      <NavItem mark={<SquareKanban />} onClick={openBoard}>
+        {t("sidebar.board")}
+      </NavItem>
       <NavHeading
         action={
           <IconButton

@@ -25,8 +25,10 @@ function goTo(project: string | null, sessionId: string | null) {
   claim("navigation");
   const { local } = current();
   setLocal({
+    mode: "workbench",
     project,
     sessionId,
+    taskId: null,
     settings: null,
     jump: null,
     newSessionUnrestricted: false,
@@ -71,7 +73,7 @@ export async function forgetProject(path: string) {
 }
 
 export const openSettings = (settings: SettingsSection | null) =>
-  setLocal({ settings, sidebar: settledSidebar() });
+  setLocal({ mode: "workbench", settings, sidebar: settledSidebar() });
 export const showOverlay = (overlay: Overlay) => setLocal({ overlay });
 export const closeOverlay = () => setLocal({ overlay: null });
 export const setNarrow = (narrow: boolean) =>

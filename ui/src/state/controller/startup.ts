@@ -4,6 +4,7 @@ import { PROTOCOL_VERSION, Refusal, type Stale, toFailure } from "@/bridge";
 import type { AppEvent } from "@/bridge/client";
 import type { Services } from "@/bridge/services";
 import type { Transport } from "@/bridge/transport";
+import { receiveBoardChange, resyncBoard } from "../board";
 import { activePane } from "../local";
 import { draftOf, isBlank, isBusy, viewOf } from "../selectors";
 import { current, dispatch } from "../store";
@@ -45,6 +46,9 @@ function onEvent(event: AppEvent) {
     case "app.stale":
       refresh(event.params.topics);
       break;
+    case "board.changed":
+      receiveBoardChange(event.params);
+      break;
     case "core.started":
       void greetCore();
       break;
@@ -58,6 +62,8 @@ function onEvent(event: AppEvent) {
 
 function refresh(topics: Stale["topics"]) {
   const { project, sessionId } = current().local;
+  dispatch({ type: "wentStale", topics });
+  if (topics.includes("board")) resyncBoard();
   if (topics.includes("projects")) void inBackground(refreshProjects());
   if (topics.includes("providers")) void inBackground(refreshProviders());
   if (!topics.includes("sessions") || !project) return;
@@ -96,6 +102,7 @@ export async function greetCore() {
 }
 
 function resync() {
+  refresh(["runs", "integrations", "board"]);
   const { project, sessionId } = current().local;
   if (project) void inBackground(refreshSessions(project));
   if (sessionId) void takeSnapshot(sessionId);

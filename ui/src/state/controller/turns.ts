@@ -12,10 +12,10 @@ import { follow } from "./feed";
 import { returnToLatest } from "./history";
 
 /** Where a message goes. A null session is created by its first message. */
-export type Destination = { project: string; sessionId: string | null };
+export type Destination = { project: string; sessionId: string | null; taskId?: string | null };
 
 export async function sendDraft(to: Destination, whenBusy: Message["when_busy"] = "steer") {
-  const pane = paneKey(to.project, to.sessionId);
+  const pane = paneKey(to);
   const { text, images, skills, files, revision } = draftOf(current(), pane);
   if (isBlank({ text, images })) return;
   const { pending } = viewOf(current(), pane);
@@ -45,12 +45,12 @@ export function send(
 
 /** Safe to repeat: the core knows both commands by the message's request id. */
 export async function deliver(to: Destination, sent: Pick<Pending, "message" | "revision">) {
-  const pane = paneKey(to.project, to.sessionId);
+  const pane = paneKey(to);
   const requestId = sent.message.request_id;
   dispatch({ type: "messageSent", pane, pending: { ...sent, state: "sending", failure: null } });
   try {
     if (to.sessionId) void returnToLatest(to.sessionId);
-    const sessionId = to.sessionId ?? (await createSession(to.project, requestId));
+    const sessionId = to.sessionId ?? (await createSession(to, requestId));
     await call("turn.start", { session_id: sessionId, message: sent.message });
     dispatch({ type: "messageAccepted", pane, requestId, sessionId });
     if (!to.sessionId && current().local.sessionId === sessionId) await follow(sessionId);
@@ -59,9 +59,14 @@ export async function deliver(to: Destination, sent: Pick<Pending, "message" | "
   }
 }
 
-async function createSession(project: string, requestId: string): Promise<string> {
+async function createSession({ project, taskId }: Destination, requestId: string): Promise<string> {
   const wanted = configurationOf(current(), null);
-  let session = await call("session.create", { request_id: requestId, project, ...wanted });
+  let session = await call("session.create", {
+    request_id: requestId,
+    project,
+    task_id: taskId ?? null,
+    ...wanted,
+  });
   // A retry gets the session of the first attempt, and the user may have changed something since.
   if ((["model", "effort", "mode"] as const).some((field) => session[field] !== wanted[field])) {
     session = await call("session.configure", { session_id: session.id, ...wanted });

@@ -1,4 +1,4 @@
-import type { EntryPage, Failure, SessionInfo, Snapshot, Update } from "@/bridge";
+import type { EntryPage, Failure, SessionInfo, Snapshot, StaleTopic, Update } from "@/bridge";
 import type { ComposerDraft, Local, PaneKey } from "../local";
 import type { Pending, Runtime, View } from "../runtime";
 import type { Stored } from "../stored";
@@ -8,6 +8,7 @@ export type State = { stored: Stored; runtime: Runtime; local: Local };
 export type Action =
   | { type: "fetched"; stored: Partial<Omit<Stored, "sessions" | "histories">> }
   | { type: "connection"; runtime: Partial<Omit<Runtime, "views">> }
+  | { type: "wentStale"; topics: StaleTopic[] }
   | { type: "local"; local: Partial<Omit<Local, "drafts">> }
   | { type: "draftEdited"; pane: PaneKey; edit: Partial<Omit<ComposerDraft, "revision">> }
   | { type: "sessionsListed"; project: string; sessions: SessionInfo[] }

@@ -67,6 +67,7 @@ function commit(state: State, sessionId: string, entry: Entry): State {
     case "approval":
     case "compaction":
     case "set_aside":
+    case "agent_report":
       return next;
     default:
       return unreachable(entry);

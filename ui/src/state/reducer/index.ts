@@ -20,6 +20,11 @@ export function reduce(state: State, action: Action): State {
       return patch(state, "stored", action.stored);
     case "connection":
       return patch(state, "runtime", action.runtime);
+    case "wentStale": {
+      const revisions = { ...state.runtime.revisions };
+      for (const topic of action.topics) revisions[topic] = (revisions[topic] ?? 0) + 1;
+      return patch(state, "runtime", { revisions });
+    }
     case "local":
       return patch(state, "local", action.local);
     case "draftEdited":

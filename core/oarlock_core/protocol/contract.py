@@ -1,0 +1,24 @@
+"""Every command and event, by its JSON-RPC method."""
+
+from typing import Any, get_args
+
+from . import app, board, changes, commands, entries, errors, feed, integrations, prompts, traces
+
+MODULES = (errors, changes, prompts, entries, feed, app, commands, traces, board, integrations)
+
+
+def _by_method(base: type) -> dict[str, Any]:
+    return {
+        vars(value)["method"]: value
+        for module in MODULES
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, base) and "method" in vars(value)
+    }
+
+
+COMMANDS: dict[str, type[commands.Command[Any]]] = _by_method(commands.Command)
+EVENTS: dict[str, type[feed.Event]] = _by_method(feed.Event)
+
+
+def result_type(command: type[commands.Command[Any]]) -> Any:
+    return get_args(command.__dict__["__orig_bases__"][0])[0]

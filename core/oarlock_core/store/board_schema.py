@@ -1,0 +1,3 @@
+"""The board's tables."""
+
+BOARD = "SELECT 1"

@@ -1,0 +1,3 @@
+export function BoardShell() {
+  return null;
+}

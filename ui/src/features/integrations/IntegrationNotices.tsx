@@ -1,0 +1,3 @@
+export function IntegrationNotices(_: { project: string; sessionId: string | null }) {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function ToolsSettings() {
+  return null;
+}
