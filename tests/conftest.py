@@ -1,13 +1,12 @@
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from oarlock_core.scripted import ScriptedServer
 from tests.support.driver import PATIENCE_S, CoreThread
+from tests.support.environment import clean_environment
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -30,18 +29,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def env(tmp_path, model):
-    """The whole environment of an Oarlock process: nothing of this machine's user is in it."""
-    home = tmp_path / "home"
-    home.mkdir()
-    return {
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), "/usr/bin", "/bin"]),
-        "HOME": str(home),
-        "LANG": "C.UTF-8",
-        "TERM": "dumb",
-        "OARLOCK_HOME": str(tmp_path / "data"),
-        "ANTHROPIC_API_KEY": model.key,
-        "ANTHROPIC_BASE_URL": model.url,
-    }
+    return clean_environment(tmp_path, model)
 
 
 @pytest.fixture
