@@ -919,7 +919,7 @@ export type UserMessage = {
   turn: number | null;
 };
 
-export type Wire = "anthropic";
+export type Wire = "anthropic" | "openai";
 
 /** Takes a message out of the queue; null if it has been sent already. */
 export type WithdrawMessage = {
