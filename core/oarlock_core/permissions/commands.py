@@ -84,8 +84,10 @@ def _is_literal(node: Node) -> bool:
 
 
 def _word(node: Node) -> str | None:
+    if not _is_literal(node):
+        return None
     try:
-        (word,) = shlex.split(_text(node).replace("\\\n", "")) if _is_literal(node) else ()
+        (word,) = shlex.split(_text(node).replace("\\\n", ""))
     except ValueError:
         return None
     return word

@@ -82,8 +82,8 @@ class SnapshotTable:
     def claims_after(self, number: int, except_session: str) -> list[tuple[int, FileChange]]:
         """Each change, with the time from which it may have been made."""
         with self._lock:
-            sql = "SELECT at, changes FROM claims WHERE number > ? AND session_id != ? ORDER BY number"
-            rows = self._database.run(sql, number, except_session)
+            sql = "SELECT at, changes FROM claims WHERE number > ? AND session_id != ?"
+            rows = self._database.run(f"{sql} ORDER BY number", number, except_session)
         decode = msgspec.json.Decoder(list[FileChange]).decode
         return [(since, change) for since, changes in rows for change in decode(changes)]
 

@@ -1,9 +1,10 @@
 """Line differences between two versions of a file."""
 
-import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
 
 from ..protocol.changes import ChangeKind, FileDiff, Hunk
 from .text import decode, split_lines
@@ -46,9 +47,13 @@ def _shown(line: str) -> str:
     return line if len(line) <= MAX_LINE_CHARS else line[:MAX_LINE_CHARS] + "…"
 
 
+def _shared_start(old: Iterable[str], new: Iterable[str]) -> int:
+    return sum(takewhile(bool, map(eq, old, new)))
+
+
 def _hunks(old: list[str], new: list[str]) -> Iterator[Hunk]:
-    head = len(os.path.commonprefix([old, new]))
-    tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _shared_start(old, new)
+    tail = _shared_start(reversed(old[head:]), reversed(new[head:]))
     head, tail = max(0, head - CONTEXT), max(0, tail - CONTEXT)
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     if len(old) * len(new) > MAX_LINE_PAIRS:

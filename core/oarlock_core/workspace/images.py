@@ -17,7 +17,7 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 def store_image(name: str, data: bytes, blobs: Blobs) -> Image:
     """Always encodes anew, which proves the file whole and drops its location data."""
     from PIL import Image as Pillow
-    from PIL import ImageOps
+    from PIL import ImageOps, UnidentifiedImageError
 
     if len(data) > MAX_INPUT_BYTES:
         raise OarlockError("too_large", name=name, limit_mb=MAX_INPUT_BYTES // 2**20)
@@ -26,7 +26,7 @@ def store_image(name: str, data: bytes, blobs: Blobs) -> Image:
         source.thumbnail((MAX_SIDE, MAX_SIDE))
         picture = ImageOps.exif_transpose(source)
         picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
-    except Pillow.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         detail = "it is not a PNG, JPEG, GIF, WebP, BMP or TIFF file"
         raise OarlockError("image_unreadable", name=name, detail=detail) from error
     except (OSError, ValueError, SyntaxError, Pillow.DecompressionBombError) as error:

@@ -40,7 +40,8 @@ def is_env_name(name: str) -> bool:
 
 def find_env_files(folder: Path, depth: int, budget: int = 3000) -> list[Path]:
     """A search that gives up after `budget` entries, nearest first."""
-    found, pending = [], [(str(folder), depth)]
+    found: list[Path] = []
+    pending = [(str(folder), depth)]
     for current, levels in pending:
         try:
             with os.scandir(current) as entries:
