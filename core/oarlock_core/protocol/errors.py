@@ -53,6 +53,10 @@ ErrorCode = Literal[
     "job_not_found",
     "port_unavailable",
     "session_is_agent",
+    "run_not_found",
+    "tool_failed",
+    "request_not_found",
+    "payload_expired",
 ]
 
 
