@@ -1,15 +1,11 @@
-import { useEffect } from "react";
-import { useTranslation } from "react-i18next";
-import { Modal, ModalTitle } from "@/components/Dialog";
+import { AgentRail } from "@/features/agents/AgentRail";
 import { ConversationPane } from "@/features/conversation/ConversationPane";
 import { SettingsNav, SettingsPage } from "@/features/settings/SettingsPage";
 import { Banners } from "@/features/shell/Banners";
+import { Frame } from "@/features/shell/Frame";
 import { Header } from "@/features/shell/Header";
 import { ChatNav } from "@/features/sidebar/ChatNav";
-import { ShowSidebarButton, Sidebar } from "@/features/sidebar/Sidebar";
 import { Welcome } from "@/features/welcome/Welcome";
-import { useMediaQuery } from "@/lib/hooks";
-import { setNarrow, toggleSidebar } from "@/state/controller";
 import { needsKey } from "@/state/selectors";
 import { useApp } from "@/state/store";
 
@@ -25,28 +21,16 @@ function Main() {
 }
 
 export function Workbench() {
-  const { t } = useTranslation();
   const settings = useApp((state) => state.local.settings);
-  const { narrow, hidden, floating } = useApp((state) => state.local.sidebar);
-  const isNarrow = useMediaQuery("(max-width: 719.98px)");
-  useEffect(() => setNarrow(isNarrow), [isNarrow]);
-
-  const sidebar = <Sidebar>{settings ? <SettingsNav section={settings} /> : <ChatNav />}</Sidebar>;
-  const docked = !narrow && !hidden;
   return (
-    <div className="flex h-full">
-      {docked && sidebar}
-      {floating && (
-        <Modal onClose={toggleSidebar} className="inset-y-0 left-0 animate-fade shadow-float">
-          <ModalTitle className="sr-only">{t("sidebar.label")}</ModalTitle>
-          {sidebar}
-        </Modal>
+    <Frame nav={settings ? <SettingsNav section={settings} /> : <ChatNav />} aside={<AgentRail />}>
+      {(leading) => (
+        <>
+          <Header leading={leading} />
+          <Banners />
+          <Main />
+        </>
       )}
-      <main className="flex min-w-0 flex-1 flex-col">
-        <Header leading={!docked && <ShowSidebarButton />} />
-        <Banners />
-        <Main />
-      </main>
-    </div>
+    </Frame>
   );
 }

@@ -6,6 +6,7 @@ import type { Incoming, Transport } from "./transport";
 
 export type AppEvent =
   | { [Name in keyof Events]: { name: Name; params: Events[Name] } }[keyof Events]
+  | { name: "folder.opened"; folder: string }
   | { name: "core.started" }
   | { name: "core.stopped"; detail: string };
 
@@ -116,6 +117,8 @@ export class Client {
       this.onEvent({ name: frame.method, params: frame.params });
     } else if (message.kind === "reply") {
       settle(this.services, message.id, message.result, message.problem);
+    } else if (message.kind === "folder_opened") {
+      this.onEvent({ name: "folder.opened", folder: message.folder });
     } else if (message.kind === "core_stopped") {
       this.generation = null;
       this.unsent = [];

@@ -7,6 +7,7 @@ export type Services = {
   "page.attach": Service<Nothing, { folder: string | null; remembered: unknown }>;
   "page.remember": Service<{ state: unknown }>;
   "window.describe": Service<{ title: string; background: string; labels: Record<string, string> }>;
+  "window.guard": Service<{ busy: boolean }>;
   "folder.pick": Service<Nothing, string | null>;
   "file.save": Service<{ name: string; text: string }, string | null>;
   "file.reveal": Service<{ path: string }>;

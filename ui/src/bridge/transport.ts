@@ -4,6 +4,7 @@ import type { Failure } from "./failure";
 export type Incoming =
   | string
   | { kind: "reply"; id: string; result?: unknown; problem?: Failure }
+  | { kind: "folder_opened"; folder: string }
   | { kind: "core_started"; generation: number }
   | { kind: "core_stopped"; detail: string };
 

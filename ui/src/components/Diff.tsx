@@ -1,7 +1,7 @@
-import { useMemo } from "react";
+import { Fragment, type ReactNode, useMemo } from "react";
 import { useTranslation } from "react-i18next";
 import { cx } from "@/lib/cx";
-import { diffLines, type Hunk } from "@/lib/diffLines";
+import { type DiffLine, diffLines, type Hunk } from "@/lib/diffLines";
 import { useHighlighted } from "@/lib/highlight";
 import { inert } from "@/lib/inert";
 import { languageOf } from "@/lib/paths";
@@ -38,9 +38,15 @@ export function LineCounts({ added, removed }: { added: number; removed: number 
   );
 }
 
-type Props = { diff: FileDiff; firstLines?: number; clean?: (text: string) => string };
+type Props = {
+  diff: FileDiff;
+  firstLines?: number;
+  clean?: (text: string) => string;
+  lineAction?(line: DiffLine): ReactNode;
+  afterLine?(line: DiffLine): ReactNode;
+};
 
-export function Diff({ diff, firstLines = 24, clean = inert }: Props) {
+export function Diff({ diff, firstLines = 24, clean = inert, lineAction, afterLine }: Props) {
   const { t } = useTranslation();
   const all = useMemo(() => diffLines(diff.hunks, clean), [diff.hunks, clean]);
   const [limit, more] = useLineLimit(all.length, firstLines);
@@ -62,31 +68,34 @@ export function Diff({ diff, firstLines = 24, clean = inert }: Props) {
   return (
     <div className={cx(CODE_TEXT, "bg-surface text-ink leading-5")}>
       {lines.map((line, index) => (
-        <div
-          key={`${line.oldNumber}:${line.newNumber}`}
-          className={cx(
-            "flex",
-            STYLES[line.sign].row,
-            line.afterGap && "mt-1.5 border-line-strong border-t border-dashed pt-1.5",
-          )}
-        >
-          <span className={NUMBER} style={{ width }}>
-            {line.oldNumber}
-          </span>
-          <span className={NUMBER} style={{ width }}>
-            {line.newNumber}
-          </span>
-          <span className={cx("w-6 shrink-0 select-none text-center", STYLES[line.sign].sign)}>
-            {line.sign}
-          </span>
-          <span className="min-w-0 flex-1 pr-3">
-            <Tokens
-              tokens={tokens[index] ?? []}
-              mark={line.changed}
-              markClass={STYLES[line.sign].mark}
-            />
-          </span>
-        </div>
+        <Fragment key={`${line.oldNumber}:${line.newNumber}`}>
+          <div
+            className={cx(
+              "group/line relative flex",
+              STYLES[line.sign].row,
+              line.afterGap && "mt-1.5 border-line-strong border-t border-dashed pt-1.5",
+            )}
+          >
+            {lineAction?.(line)}
+            <span className={NUMBER} style={{ width }}>
+              {line.oldNumber}
+            </span>
+            <span className={NUMBER} style={{ width }}>
+              {line.newNumber}
+            </span>
+            <span className={cx("w-6 shrink-0 select-none text-center", STYLES[line.sign].sign)}>
+              {line.sign}
+            </span>
+            <span className="min-w-0 flex-1 pr-3">
+              <Tokens
+                tokens={tokens[index] ?? []}
+                mark={line.changed}
+                markClass={STYLES[line.sign].mark}
+              />
+            </span>
+          </div>
+          {afterLine?.(line)}
+        </Fragment>
       ))}
       {more}
       {notes.length > 0 && (

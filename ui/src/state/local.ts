@@ -38,6 +38,14 @@ export type Local = {
   sessionId: string | null;
   /** The board's task that a new session is for. */
   taskId: string | null;
+  /** The sub-agent whose transcript is shown in place of the session's. */
+  agentId: string | null;
+  /** The board's open project and task, and where the workbench was left. */
+  board: {
+    projectId: string | null;
+    openTaskId: string | null;
+    parked: { project: string | null; sessionId: string | null };
+  };
   /** Never stored in the settings, so each session needs its own confirmation. */
   newSessionUnrestricted: boolean;
   /** A key is being tried on first run. */
@@ -67,6 +75,8 @@ export const INITIAL_LOCAL: Local = {
   project: null,
   sessionId: null,
   taskId: null,
+  agentId: null,
+  board: { projectId: null, openTaskId: null, parked: { project: null, sessionId: null } },
   newSessionUnrestricted: false,
   connecting: false,
   sidebar: { narrow: false, hidden: false, floating: false },

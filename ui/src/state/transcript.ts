@@ -1,6 +1,7 @@
 /** The transcript: a pure projection of the journal. */
 
 import type {
+  AgentReport,
   AssistantMessage,
   Compaction,
   Draft,
@@ -15,7 +16,7 @@ import type {
 } from "@/bridge";
 import type { Pending } from "./runtime";
 
-export type Call = { call: ToolCall; result: ToolResult | null };
+export type Call = { call: ToolCall; result: ToolResult | null; sources: string[] };
 
 /** `sources` are the ids of the entries and calls that a jump can land on. */
 export type Row = { key: string; sources: string[] } & (
@@ -28,12 +29,13 @@ export type Row = { key: string; sources: string[] } & (
   | { kind: "changes"; entry: TurnEnded }
   | { kind: "outcome"; entry: TurnEnded; latest: boolean }
   | { kind: "plan_offer" }
+  | { kind: "report"; entry: AgentReport }
   | { kind: "event"; entry: Compaction | SetAside | Revert | Rewind }
 );
 
 const PLAN_TOOL = "update_plan";
 
-export function hasFailed({ result }: Call): boolean {
+export function hasFailed({ result }: Pick<Call, "result">): boolean {
   return result !== null && (result.status !== "ok" || Boolean(result.exit_code));
 }
 
@@ -42,17 +44,16 @@ export function projectEntries(entries: Entry[], planAnchor: string | null, atEn
   const results = new Map<string, ToolResult>();
   for (const entry of entries) if (entry.kind === "tool_result") results.set(entry.call_id, entry);
   const last = entries.findLast(({ kind }) => kind === "turn_started" || kind === "turn_ended");
-  const planSources: string[] = [];
   const rows: Row[] = [];
 
   function addCall(call: ToolCall, message: AssistantMessage) {
-    const paired = { call, result: results.get(call.id) ?? null };
-    const sources = [message.id, call.id, ...(paired.result ? [paired.result.id] : [])];
     if (call.name === PLAN_TOOL) {
-      planSources.push(...sources);
-      if (call.id === planAnchor) rows.push({ kind: "plan", key: "plan", sources: planSources });
+      if (call.id === planAnchor) rows.push({ kind: "plan", key: "plan", sources: [call.id] });
       return;
     }
+    const result = results.get(call.id) ?? null;
+    const sources = [message.id, call.id, ...(result ? [result.id] : [])];
+    const paired = { call, result, sources: [...sources] };
     const group = rows.at(-1);
     const joins = group?.kind === "tools" && group.tool === call.name;
     if (joins && !hasFailed(paired) && !group.calls.slice(-1).some(hasFailed)) {
@@ -107,11 +108,11 @@ export function projectEntries(entries: Entry[], planAnchor: string | null, atEn
       case "rewind":
         rows.push({ kind: "event", key: entry.id, sources, entry });
         break;
-      case "plan":
-        planSources.push(entry.id);
+      case "agent_report":
+        rows.push({ kind: "report", key: entry.id, sources, entry });
         break;
       default:
-        entry.kind satisfies "turn_started" | "note" | "approval" | "tool_result" | "agent_report";
+        entry.kind satisfies "turn_started" | "note" | "approval" | "tool_result" | "plan";
     }
   }
   return rows;

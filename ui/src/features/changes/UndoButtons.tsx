@@ -31,8 +31,8 @@ export function UndoButtons({ sessionId, files, batch }: Props) {
   return [canUndo && undo, canRedo && redo]
     .filter((action) => action !== false)
     .map(({ icon, label, act }, index) => (
-      // biome-ignore lint/suspicious/noArrayIndexKey: the button keeps the focus as it flips.
       <Button
+        // biome-ignore lint/suspicious/noArrayIndexKey: the button keeps the focus as it flips.
         key={index}
         small
         variant="ghost"

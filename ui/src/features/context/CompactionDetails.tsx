@@ -19,6 +19,7 @@ export function CompactionDetails({ sessionId, entry }: { sessionId: string; ent
   const { t } = useTranslation();
   const format = useFormat();
   const busy = useApp((state) => isBusy(state, sessionId));
+  const readOnly = useApp((state) => state.local.agentId === sessionId);
   const facts = [
     t(`context.trigger.${entry.trigger}`),
     format.instant(entry.at),
@@ -28,14 +29,16 @@ export function CompactionDetails({ sessionId, entry }: { sessionId: string; ent
     <div className="my-1 divide-y rounded-lg border bg-surface">
       <div className="flex items-center justify-between gap-2 py-1.5 pr-1.5 pl-3 text-ink-muted text-xs">
         {facts.filter(Boolean).join(" · ")}
-        <Button
-          small
-          icon={History}
-          disabled={busy}
-          onClick={() => showOverlay({ kind: "rewind", sessionId, entry })}
-        >
-          {t("context.rewind")}
-        </Button>
+        {!readOnly && (
+          <Button
+            small
+            icon={History}
+            disabled={busy}
+            onClick={() => showOverlay({ kind: "rewind", sessionId, entry })}
+          >
+            {t("context.rewind")}
+          </Button>
+        )}
       </div>
       <Markdown text={entry.summary ?? t("context.prunedBody")} className="px-3 py-2.5 text-sm" />
     </div>

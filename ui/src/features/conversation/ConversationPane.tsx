@@ -1,6 +1,7 @@
 import { useMemo } from "react";
 import { useTranslation } from "react-i18next";
 import { Loading, Logo, Notice } from "@/components/Feedback";
+import { AgentBar } from "@/features/agents/AgentBar";
 import { Composer } from "@/features/composer/Composer";
 import { Jobs, Queue } from "@/features/composer/Trays";
 import { IntegrationNotices } from "@/features/integrations/IntegrationNotices";
@@ -9,6 +10,7 @@ import { SandboxHint } from "@/features/settings/Sandbox";
 import { FailureNotice } from "@/features/shell/Failures";
 import { inert } from "@/lib/inert";
 import { shortcut } from "@/lib/keys";
+import { splitPath } from "@/lib/paths";
 import { type Destination, takeSnapshot } from "@/state/controller";
 import { paneKey } from "@/state/local";
 import { historyOf, viewOf } from "@/state/selectors";
@@ -30,7 +32,7 @@ function Start() {
     <div className="column flex min-h-0 flex-1 flex-col items-center justify-center gap-2 overflow-hidden text-center">
       <Logo className="mb-2 h-9" />
       <h2 className="wrap-anywhere font-semibold text-xl tracking-tight">
-        {t("start.title", { project: inert(name ?? project) })}
+        {t("start.title", { project: inert(name ?? splitPath(project).name) })}
       </h2>
       <p className="max-w-md text-base text-ink-muted">{t("start.body")}</p>
       <ul className="mt-5 flex flex-wrap justify-center gap-x-5 gap-y-2 text-ink-muted text-xs">
@@ -48,12 +50,12 @@ function Start() {
 }
 
 function Body() {
-  const { key, sessionId } = usePane();
+  const { key, sessionId, readOnly } = usePane();
   const content = useApp((state) => {
     const { pending, sync } = viewOf(state, key);
     const { entries } = historyOf(state, key);
     if (pending.length > 0 || entries.some(({ kind }) => kind !== "note")) return "transcript";
-    if (!sessionId || sync === "live") return "start";
+    if (!sessionId || (sync === "live" && !readOnly)) return "start";
     return sync === "failed" ? "nothing" : "loading";
   });
   if (content === "transcript") return <Transcript key={key} />;
@@ -78,37 +80,42 @@ function Warnings() {
   );
 }
 
-/** Shows one session. It owns no subscription: the controller follows whichever is open. */
-export function ConversationPane({
-  project,
-  sessionId,
-  taskId = null,
-  readOnly = false,
-}: Destination & { readOnly?: boolean }) {
-  const pane = useMemo(
-    () => ({ project, sessionId, taskId, readOnly, key: paneKey({ project, sessionId, taskId }) }),
-    [project, sessionId, taskId, readOnly],
+function Controls() {
+  const { project, sessionId } = usePane();
+  return (
+    <>
+      <IntegrationNotices project={project} sessionId={sessionId} />
+      {sessionId ? (
+        <>
+          <Jobs sessionId={sessionId} />
+          <Queue sessionId={sessionId} />
+          <OpenPrompt sessionId={sessionId} />
+        </>
+      ) : (
+        <SandboxHint />
+      )}
+      <Composer />
+    </>
   );
+}
+
+/**
+ * Shows one session, or the sub-agent of it that was chosen. It owns no subscription: the
+ * controller follows whichever is open.
+ */
+export function ConversationPane({ project, sessionId: leadId, taskId = null }: Destination) {
+  const agentId = useApp((state) => state.local.agentId);
+  const pane = useMemo(() => {
+    const place = { project, sessionId: agentId ?? leadId, taskId };
+    return { ...place, readOnly: agentId !== null, key: paneKey(place) };
+  }, [project, leadId, agentId, taskId]);
   return (
     <PaneContext value={pane}>
+      {agentId && leadId && <AgentBar leadId={leadId} agentId={agentId} />}
       <Body />
-      <div className="column flex max-h-[78%] shrink-0 flex-col gap-2 pb-4">
+      <div className="column flex max-h-[78%] shrink-0 flex-col gap-2 pb-4 empty:hidden">
         <Warnings />
-        {!readOnly && <IntegrationNotices project={project} sessionId={sessionId} />}
-        {!readOnly && (
-          <>
-            {sessionId ? (
-              <>
-                <Jobs sessionId={sessionId} />
-                <Queue sessionId={sessionId} />
-                <OpenPrompt sessionId={sessionId} />
-              </>
-            ) : (
-              <SandboxHint />
-            )}
-            <Composer />
-          </>
-        )}
+        {!agentId && <Controls />}
       </div>
     </PaneContext>
   );

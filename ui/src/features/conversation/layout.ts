@@ -19,7 +19,7 @@ export function layOut(rows: Row[], unfolded: Record<string, boolean>): Item[] {
       (call): Item => ({
         kind: "call",
         key: call.call.id,
-        sources: grouped ? [] : sources,
+        sources: call.sources,
         call,
         grouped,
       }),
@@ -29,6 +29,7 @@ export function layOut(rows: Row[], unfolded: Record<string, boolean>): Item[] {
     // A call that the user opened does not vanish when a group forms around it.
     const open =
       unfolded[key] ?? (describeTool(tool).open || calls.some(({ call }) => unfolded[call.id]));
-    return [{ kind: "group", key, sources, tool, calls, open }, ...(open ? members : [])];
+    const heading = { kind: "group", key, tool, calls, open } as const;
+    return open ? [{ ...heading, sources: [] }, ...members] : [{ ...heading, sources }];
   });
 }

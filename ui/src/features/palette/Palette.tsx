@@ -10,7 +10,7 @@ import { useDebounced } from "@/lib/hooks";
 import { inert } from "@/lib/inert";
 import { shortcut } from "@/lib/keys";
 import { splitPath } from "@/lib/paths";
-import { attempt, closeOverlay, openHit, openSession, queries } from "@/state/controller";
+import { attempt, closeOverlay, openMessage, openSession, queries } from "@/state/controller";
 import { useFormat, useQuery } from "@/state/hooks";
 import { sessionsOf } from "@/state/selectors";
 import { useApp } from "@/state/store";
@@ -88,7 +88,7 @@ export function Palette({ searchOnly }: { searchOnly: boolean }) {
     ...(words.length > 0 ? (hits.data ?? []) : []).map((hit) => ({
       id: `${hit.session_id} ${hit.entry_id}`,
       group: t("palette.messages"),
-      choose: closing(() => attempt(openHit(hit))),
+      choose: closing(() => attempt(openMessage(hit.session_id, hit.entry_id, hit.position))),
       content: <Hit hit={hit} />,
     })),
   ];

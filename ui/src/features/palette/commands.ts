@@ -9,12 +9,14 @@ import {
   Search,
   Settings,
   Square,
+  SquareKanban,
   SquarePen,
   Trash2,
 } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import { SECTIONS, THEMES } from "@/features/settings/sections";
 import { LOCALE_NAMES, type Locale } from "@/lib/i18n";
+import { openBoard } from "@/state/board";
 import {
   attempt,
   compact,
@@ -107,6 +109,7 @@ export function useCommands(): Command[] {
       icon: Trash2,
       run: () => showOverlay({ kind: "delete", sessionId: session.id }),
     },
+    { id: "board", label: t("sidebar.board"), icon: SquareKanban, run: openBoard },
     { id: "sidebar", label: t("command.sidebar"), icon: PanelLeft, key: "b", run: toggleSidebar },
     {
       id: "settings",

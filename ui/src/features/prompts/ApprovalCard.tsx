@@ -1,4 +1,4 @@
-import { ChevronDown, ShieldAlert, ShieldQuestion } from "lucide-react";
+import { Bot, ChevronDown, ShieldAlert, ShieldQuestion } from "lucide-react";
 import { type KeyboardEvent, useId, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { ApprovalChoice, ApprovalPrompt } from "@/bridge";
@@ -7,15 +7,46 @@ import { Badge, Input } from "@/components/Field";
 import { Menu, MenuItem } from "@/components/Menu";
 import { FailureNotice } from "@/features/shell/Failures";
 import { cx } from "@/lib/cx";
+import { revealed } from "@/lib/inert";
 import { isComposing, isPlainEnter } from "@/lib/keys";
 import { approve } from "@/state/controller";
 import { useAction } from "@/state/hooks";
 import { ApprovalDetails } from "./ApprovalDetails";
 import { mainInput, usePromptFocus } from "./usePromptFocus";
 
+function GrantButtons(props: { armed: boolean; onChoose(choice: ApprovalChoice): void }) {
+  const { t } = useTranslation();
+  return (
+    <div className="flex">
+      <Button
+        aria-disabled={!props.armed}
+        className="rounded-r-none"
+        onClick={() => props.onChoose("session")}
+      >
+        {t("approval.allowSession")}
+      </Button>
+      <Menu
+        align="end"
+        side="top"
+        trigger={
+          <Button
+            icon={ChevronDown}
+            aria-label={t("approval.moreChoices")}
+            className="rounded-l-none border-l-0 px-1.5!"
+          />
+        }
+      >
+        <MenuItem onSelect={() => props.onChoose("project")}>{t("approval.allowProject")}</MenuItem>
+      </Menu>
+    </div>
+  );
+}
+
 export function ApprovalCard({ sessionId, prompt }: { sessionId: string; prompt: ApprovalPrompt }) {
   const { t } = useTranslation();
   const { dangerous } = prompt;
+  // A grant covers the effects that were asked about, so with none there is nothing to keep.
+  const grantable = prompt.rulings.some(({ decision }) => decision === "ask");
   const titleId = useId();
   const card = useRef<HTMLElement>(null);
   const cancel = useRef<HTMLButtonElement>(null);
@@ -58,12 +89,20 @@ export function ApprovalCard({ sessionId, prompt }: { sessionId: string; prompt:
         <h2 id={titleId} aria-live="polite" className="flex-1 font-semibold text-base">
           {t(`approval.headline.${prompt.headline}`)}
         </h2>
+        {prompt.agent !== null && (
+          <p className="flex min-w-0 items-center gap-1.5 text-ink-soft text-xs">
+            <Bot />
+            <span className="max-w-56 truncate">
+              {t("approval.agent", { name: revealed(prompt.agent) })}
+            </span>
+          </p>
+        )}
         {prompt.command !== null && (
           <Badge>{t(prompt.sandboxed ? "approval.sandboxed" : "approval.unsandboxed")}</Badge>
         )}
       </div>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a long preview scrolls by keyboard. */}
       <div
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a long preview scrolls by keyboard.
         tabIndex={0}
         className="min-h-0 space-y-2 overflow-y-auto px-3.5 pb-2.5 -outline-offset-2"
       >
@@ -104,28 +143,7 @@ export function ApprovalCard({ sessionId, prompt }: { sessionId: string; prompt:
             <Button onClick={() => choose("deny")}>
               {t("approval.deny")} <Keys>Esc</Keys>
             </Button>
-            <div className="flex">
-              <Button
-                aria-disabled={!armed}
-                className="rounded-r-none"
-                onClick={() => choose("session")}
-              >
-                {t("approval.allowSession")}
-              </Button>
-              <Menu
-                align="end"
-                side="top"
-                trigger={
-                  <Button
-                    icon={ChevronDown}
-                    aria-label={t("approval.moreChoices")}
-                    className="rounded-l-none border-l-0 px-1.5!"
-                  />
-                }
-              >
-                <MenuItem onSelect={() => choose("project")}>{t("approval.allowProject")}</MenuItem>
-              </Menu>
-            </div>
+            {grantable && <GrantButtons armed={armed} onChoose={choose} />}
             <Button variant="primary" aria-disabled={!armed} onClick={() => choose("once")}>
               {t("approval.allowOnce")}
               <span className="hidden group-focus/card:contents">

@@ -20,16 +20,18 @@ function Rulings({ rulings }: { rulings: Ruling[] }) {
   );
 }
 
+function Verbatim({ text }: { text: string }) {
+  return (
+    <pre className={`${CODE_TEXT} rounded-lg bg-paper-sunken px-3 py-2`}>{revealed(text)}</pre>
+  );
+}
+
 /** Words the core's verdict, and derives none of its own. */
 export function ApprovalDetails({ prompt }: { prompt: ApprovalPrompt }) {
   const { t } = useTranslation();
   const asked = prompt.rulings.filter((ruling) => ruling.decision !== "allow");
   const allowed = prompt.rulings.filter((ruling) => ruling.decision === "allow");
-  const command = prompt.command !== null && (
-    <pre className={`${CODE_TEXT} rounded-lg bg-paper-sunken px-3 py-2`}>
-      {revealed(prompt.command)}
-    </pre>
-  );
+  const command = prompt.command !== null && <Verbatim text={prompt.command} />;
   return (
     <>
       {prompt.reason && (
@@ -39,6 +41,7 @@ export function ApprovalDetails({ prompt }: { prompt: ApprovalPrompt }) {
       )}
       {!prompt.summary_complete && command}
       <Rulings rulings={asked} />
+      {prompt.details && <Verbatim text={prompt.details} />}
       {prompt.preview && (
         <div className="divide-y overflow-hidden rounded-lg border">
           <div className="flex h-8 items-center gap-2 px-3">

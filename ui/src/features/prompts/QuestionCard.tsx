@@ -82,8 +82,8 @@ export function QuestionCard({ sessionId, prompt }: { sessionId: string; prompt:
       </h2>
       <div className="min-h-0 space-y-4 overflow-y-auto px-3.5 pb-3">
         {prompt.questions.map((question, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: answers go back by position.
           <QuestionField
+            // biome-ignore lint/suspicious/noArrayIndexKey: answers go back by position.
             key={index}
             question={question}
             onAnswer={(text) => setAnswers(answers.with(index, text))}

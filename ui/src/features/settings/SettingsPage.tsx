@@ -46,6 +46,8 @@ export function SettingsNav({ section }: { section: SettingsSection }) {
 export function SettingsPage({ section }: { section: SettingsSection }) {
   const { t } = useTranslation();
   const Page = PAGES[section];
+  // It takes the whole width, and scrolls by itself.
+  if (section === "runs") return <Page />;
   return (
     <div
       key={section}

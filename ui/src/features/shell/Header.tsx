@@ -5,15 +5,16 @@ import { useNow } from "@/lib/hooks";
 import { inert } from "@/lib/inert";
 import { viewOf } from "@/state/selectors";
 import { useApp } from "@/state/store";
+import { isAtWork, teamTotals } from "@/state/team";
 
-function Progress({ sessionId }: { sessionId: string }) {
+export function Progress({ sessionId }: { sessionId: string }) {
   const { t } = useTranslation();
-  const { totals, activity } = useApp((state) => viewOf(state, sessionId).status);
-  const now = useNow(activity !== null);
-  const ms = totals.work_ms + (activity ? now - activity.started_at : 0);
+  const status = useApp((state) => viewOf(state, sessionId).status);
+  const { steps, ms } = teamTotals(status, useNow(isAtWork(status)));
+  const count = status.agents.length;
   const parts = [
-    t("header.singleAgent"),
-    totals.steps > 0 && t("header.steps", { count: totals.steps }),
+    count > 0 ? t("header.team", { count }) : t("header.singleAgent"),
+    steps > 0 && t("header.steps", { count: steps }),
     ms >= 1000 && clock(ms),
   ];
   return (

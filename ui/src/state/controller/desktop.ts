@@ -3,7 +3,7 @@
 import type { SessionInfo } from "@/bridge";
 import { i18next } from "@/lib/i18n";
 import { inert } from "@/lib/inert";
-import { current } from "../store";
+import { current, useApp } from "../store";
 import { host } from "./connection";
 import { attempt, dismissToast, showToast } from "./toasts";
 
@@ -16,6 +16,18 @@ export function describeWindow(title: string, background: string) {
   host("window.describe", { title, background, labels }).catch(console.warn);
 }
 
+const anyAtWork = (sessions: Record<string, SessionInfo>) =>
+  Object.values(sessions).some(({ state }) => state === "running" || state === "waiting");
+
+/** The window asks before it closes on a turn. */
+export function guardClosing() {
+  useApp.subscribe(({ stored }, { stored: before }) => {
+    if (stored.sessions === before.sessions) return;
+    const busy = anyAtWork(stored.sessions);
+    if (busy !== anyAtWork(before.sessions)) host("window.guard", { busy }).catch(console.warn);
+  });
+}
+
 function news(before: SessionInfo | undefined, after: SessionInfo) {
   if (after.state === "waiting") return before?.state === "waiting" ? null : "waiting";
   const wasWorking = before?.state === "running" || before?.state === "waiting";
@@ -25,12 +37,14 @@ function news(before: SessionInfo | undefined, after: SessionInfo) {
 
 /** Tells the user about a turn that ended or needs an answer out of sight. */
 export function announce(before: SessionInfo | undefined, session: SessionInfo) {
+  // A sub-agent's questions and reports reach the user through its lead.
+  if (session.parent) return;
   if (before?.state === "waiting" && session.state !== "waiting") dismissToast(session.id);
   const kind = news(before, session);
   if (!kind) return;
   const words = { title: inert(session.title), body: i18next.t(`notify.${kind}`) };
-  const { sessionId, settings } = current().local;
-  if (sessionId !== session.id || settings) {
+  const { sessionId, settings, agentId } = current().local;
+  if (sessionId !== session.id || settings || agentId) {
     showToast({ kind: "attention", id: session.id, sessionId: session.id, ...words });
   }
   if (!document.hasFocus()) host("notify", words).catch(console.warn);

@@ -2,7 +2,7 @@
 
 import { PROTOCOL_VERSION, Refusal, toFailure, type Update } from "@/bridge";
 import { historyOf, viewOf } from "../selectors";
-import { current, dispatch } from "../store";
+import { current, dispatch, useApp } from "../store";
 import { call, claim } from "./connection";
 
 export const BATCH_MS = 50;
@@ -48,7 +48,8 @@ function drain(sessionId: string, onGap: (sessionId: string) => Promise<void>) {
   }
   inbox.splice(0, handled);
   if (updates.length > 0) dispatch({ type: "updated", sessionId, updates });
-  const unwatched = current().local.sessionId !== sessionId;
+  const { local } = current();
+  const unwatched = local.sessionId !== sessionId && local.agentId !== sessionId;
   if (unwatched && historyOf(current(), sessionId).entries.length > BACKGROUND_ENTRIES) {
     dispatch({ type: "trimmed", sessionId, keep: "end", count: BACKGROUND_ENTRIES / 2 });
   }
@@ -95,6 +96,13 @@ export function follow(sessionId: string): Promise<void> {
     if (viewOf(current(), oldest).pending.length === 0) unfollow(oldest);
   }
   return takeSnapshot(sessionId);
+}
+
+/** A sub-agent's updates are wanted only while its transcript is open. */
+export function dropUnwatchedAgents() {
+  useApp.subscribe(({ local }, { local: before }) => {
+    if (before.agentId && before.agentId !== local.agentId) unfollow(before.agentId);
+  });
 }
 
 export function unfollow(sessionId: string) {

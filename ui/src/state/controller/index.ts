@@ -4,6 +4,7 @@ export * from "./desktop";
 export * from "./drafts";
 export { takeSnapshot } from "./feed";
 export * from "./history";
+export * from "./jump";
 export * from "./navigation";
 export * as queries from "./queries";
 export * from "./sessions";

@@ -1,28 +1,29 @@
 /** Where the user was and what they had typed outlive a reload and a restart. */
 
-import type { ComposerDraft } from "../local";
+import { shallow } from "zustand/shallow";
+import { type ComposerDraft, INITIAL_LOCAL, type Local } from "../local";
 import { isBlank } from "../selectors";
 import { current, useApp } from "../store";
 import { host } from "./connection";
 import { editDraft } from "./drafts";
 import { attempt } from "./toasts";
 
-const FORMAT = 1;
+const FORMAT = 2;
 const TYPING_PAUSE_MS = 300;
 
-type Memory = {
-  format: typeof FORMAT;
-  project: string | null;
-  sessionId: string | null;
-  drafts: Record<string, ComposerDraft>;
-};
+type Place = Pick<Local, "mode" | "project" | "sessionId" | "taskId" | "board">;
+type Memory = { format: typeof FORMAT; place: Place; drafts: Record<string, ComposerDraft> };
+
+function placeOf({ mode, project, sessionId, taskId, board }: Local): Place {
+  return { mode, project, sessionId, taskId, board };
+}
 
 /** Restores the drafts, and returns the place. */
-export function recall(remembered: unknown): Pick<Memory, "project" | "sessionId"> {
+export function recall(remembered: unknown): Place {
   const memory = remembered as Memory | null;
-  if (memory?.format !== FORMAT) return { project: null, sessionId: null };
+  if (memory?.format !== FORMAT) return placeOf(INITIAL_LOCAL);
   for (const [pane, draft] of Object.entries(memory.drafts)) editDraft(pane, draft);
-  return memory;
+  return memory.place;
 }
 
 export function keepRemembering() {
@@ -34,12 +35,11 @@ export function keepRemembering() {
     timer = undefined;
     // One at a time, so that an older state cannot overtake a newer one.
     saving = saving.then(() => {
-      const { project, sessionId, drafts } = current().local;
-      const kept = Object.entries(drafts).filter(([, draft]) => !isBlank(draft));
+      const { local } = current();
+      const kept = Object.entries(local.drafts).filter(([, draft]) => !isBlank(draft));
       const state: Memory = {
         format: FORMAT,
-        project,
-        sessionId,
+        place: placeOf(local),
         drafts: Object.fromEntries(kept),
       };
       return attempt(host("page.remember", { state }));
@@ -47,7 +47,7 @@ export function keepRemembering() {
   }
 
   useApp.subscribe(({ local }, { local: before }) => {
-    if (local.project !== before.project || local.sessionId !== before.sessionId) save();
+    if (!shallow(placeOf(local), placeOf(before))) save();
     else if (local.drafts !== before.drafts) timer ??= setTimeout(save, TYPING_PAUSE_MS);
   });
   save();

@@ -1,9 +1,7 @@
-import type { SearchHit } from "@/bridge";
 import type { Overlay, SettingsSection } from "../local";
 import { current, dispatch, setLocal } from "../store";
 import { call, claim, host } from "./connection";
 import { follow } from "./feed";
-import { loadAround } from "./history";
 import { dismissToast, inBackground } from "./toasts";
 
 export async function refreshSessions(project: string) {
@@ -29,6 +27,7 @@ function goTo(project: string | null, sessionId: string | null) {
     project,
     sessionId,
     taskId: null,
+    agentId: null,
     settings: null,
     jump: null,
     newSessionUnrestricted: false,
@@ -47,10 +46,10 @@ export function openSession(session: { id: string; project: string }): Promise<v
   return follow(session.id);
 }
 
-export async function openHit(hit: SearchHit) {
-  await openSession({ id: hit.session_id, project: hit.project });
-  await loadAround(hit.session_id, hit.position);
-  setLocal({ jump: { sessionId: hit.session_id, targetId: hit.entry_id } });
+/** Swaps the conversation for a sub-agent's transcript, or with null returns to the lead. */
+export async function showAgent(agentId: string | null) {
+  setLocal({ agentId, jump: null });
+  if (agentId) await follow(agentId);
 }
 
 export async function openProject(path: string) {

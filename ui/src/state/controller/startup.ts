@@ -7,11 +7,11 @@ import type { Transport } from "@/bridge/transport";
 import { receiveBoardChange, resyncBoard } from "../board";
 import { activePane } from "../local";
 import { draftOf, isBlank, isBusy, viewOf } from "../selectors";
-import { current, dispatch } from "../store";
+import { current, dispatch, setLocal } from "../store";
 import { call, claim, connect, host } from "./connection";
-import { announce } from "./desktop";
+import { announce, guardClosing } from "./desktop";
 import { editDraft } from "./drafts";
-import { receiveUpdate, takeSnapshot } from "./feed";
+import { dropUnwatchedAgents, follow, receiveUpdate, takeSnapshot } from "./feed";
 import { keepRemembering, recall } from "./memory";
 import {
   newSession,
@@ -29,6 +29,8 @@ let launch: Promise<Services["page.attach"]["result"]>;
 export function start(transport: Transport) {
   connect(transport, onEvent);
   launch = host("page.attach", {});
+  guardClosing();
+  dropUnwatchedAgents();
 }
 
 function onEvent(event: AppEvent) {
@@ -48,6 +50,9 @@ function onEvent(event: AppEvent) {
       break;
     case "board.changed":
       receiveBoardChange(event.params);
+      break;
+    case "folder.opened":
+      void inBackground(openProject(event.folder));
       break;
     case "core.started":
       void greetCore();
@@ -103,14 +108,26 @@ export async function greetCore() {
 
 function resync() {
   refresh(["runs", "integrations", "board"]);
-  const { project, sessionId } = current().local;
+  const { project, sessionId, agentId } = current().local;
   if (project) void inBackground(refreshSessions(project));
-  if (sessionId) void takeSnapshot(sessionId);
+  for (const id of [sessionId, agentId]) if (id) void takeSnapshot(id);
+}
+
+/** The session may have been deleted while the window was closed. */
+async function reopen(id: string | null, open: (id: string) => Promise<void>) {
+  if (!id) return;
+  await open(id);
+  if (viewOf(current(), id).syncFailure?.code === "session_not_found") forgetSession(id);
 }
 
 async function openFirstScreen() {
   const { folder, remembered } = await launch;
-  const place = recall(remembered);
+  const recalled = recall(remembered);
+  const onBoard = recalled.mode === "board";
+  setLocal(onBoard && !folder ? recalled : { board: recalled.board });
+  if (onBoard && !folder) return reopen(recalled.sessionId, follow);
+
+  const place = onBoard ? recalled.board.parked : recalled;
   if (folder) await inBackground(openProject(folder));
   const { projects, demoPrompt } = current().stored;
   if (!current().local.project) {
@@ -118,10 +135,8 @@ async function openFirstScreen() {
     newSession(known?.path ?? null);
   }
   const { project } = current().local;
-  if (project && project === place.project && place.sessionId) {
-    await openSession({ id: place.sessionId, project });
-    const { syncFailure } = viewOf(current(), place.sessionId);
-    if (syncFailure?.code === "session_not_found") forgetSession(place.sessionId);
+  if (project && project === place.project) {
+    await reopen(place.sessionId, (id) => openSession({ id, project }));
   }
   const pane = activePane(current().local);
   if (demoPrompt && !current().local.sessionId && isBlank(draftOf(current(), pane))) {

@@ -25,8 +25,12 @@ export function reduce(state: State, action: Action): State {
       for (const topic of action.topics) revisions[topic] = (revisions[topic] ?? 0) + 1;
       return patch(state, "runtime", { revisions });
     }
-    case "local":
-      return patch(state, "local", action.local);
+    case "local": {
+      const { sessionId = state.local.sessionId } = action.local;
+      // Switching session leaves a sub-agent's transcript.
+      const agentId = sessionId === state.local.sessionId ? state.local.agentId : null;
+      return patch(state, "local", { agentId, ...action.local });
+    }
     case "draftEdited":
       return editDraft(state, action.pane, action.edit);
     case "sessionsListed":
@@ -79,9 +83,9 @@ function putSession(state: State, session: SessionInfo): State {
 }
 
 function listSessions(state: State, project: string, listed: SessionInfo[]): State {
-  // The core does not list a session before its first message, but it may be open.
+  // The core lists no sub-agent, and no session before its first message, but they may be open.
   const kept = Object.values(state.stored.sessions).filter(
-    (session) => session.project !== project || !session.title,
+    (session) => session.project !== project || !session.title || session.parent,
   );
   return patch(state, "stored", {
     sessions: Object.fromEntries([...kept, ...listed].map((session) => [session.id, session])),
@@ -95,13 +99,14 @@ function closeView(state: State, sessionId: string): State {
 }
 
 function deleteSession(state: State, id: string): State {
-  const { sessionId, overlay, drafts } = state.local;
+  const { sessionId, agentId, overlay, drafts } = state.local;
   const next = patch(closeView(state, id), "stored", {
     sessions: without(state.stored.sessions, id),
   });
   return patch(next, "local", {
     drafts: without(drafts, id),
     sessionId: sessionId === id ? null : sessionId,
+    agentId: sessionId === id || agentId === id ? null : agentId,
     overlay: overlay && "sessionId" in overlay && overlay.sessionId === id ? null : overlay,
   });
 }

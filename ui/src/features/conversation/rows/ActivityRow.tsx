@@ -8,19 +8,29 @@ import { inert } from "@/lib/inert";
 import { historyOf, viewOf } from "@/state/selectors";
 import { useApp } from "@/state/store";
 import { usePane } from "../pane";
+import { plainName } from "../tools/registry";
+import { OutcomeRow } from "./OutcomeRows";
 
 /** What the turn is doing now, with the plan's current step, whose card may be far above. */
 export function ActivityRow() {
   const { t } = useTranslation();
   const { key } = usePane();
-  const { activity, prompts } = useApp((state) => viewOf(state, key).status);
+  const { activity, prompts, unsaved } = useApp((state) => viewOf(state, key).status);
   const writing = useApp((state) => viewOf(state, key).draft?.blocks.at(-1)?.kind);
   const tool = useApp((state) =>
     writing === "tool_call" ? viewOf(state, key).draft?.blocks.at(-1)?.text : null,
   );
   const plan = useApp((state) => historyOf(state, key).plan);
   const now = useNow(activity !== null);
-  if (!activity) return null;
+  if (!activity) {
+    return (
+      unsaved && (
+        <div className="column py-2">
+          <OutcomeRow outcome="failed" problem={unsaved} latest />
+        </div>
+      )
+    );
+  }
 
   const { retry, phase } = activity;
   if (retry) {
@@ -46,7 +56,7 @@ export function ActivityRow() {
     <div className="column flex h-9 items-center gap-2 text-ink-muted">
       {waiting ? <Hand className="text-status-warning" /> : <Spinner />}
       <span role="status" className="shrink-0 text-ink-soft">
-        {t(`activity.${doing}`, { tool: inert(tool ?? "") })}
+        {t(`activity.${doing}`, { tool: plainName(tool ?? "") })}
       </span>
       {step && <span className="truncate">{inert(step)}</span>}
       <span className="text-xs tabular-nums">{clock(now - activity.started_at)}</span>

@@ -11,6 +11,7 @@ import { AnswerRow, ThinkingRow } from "./AnswerRows";
 import { EventRow } from "./EventRow";
 import { OutcomeRow, PlanOffer } from "./OutcomeRows";
 import { PlanCard } from "./PlanCard";
+import { ReportRow } from "./ReportRow";
 import { PendingRow, UserRow } from "./UserRows";
 
 const SPACING: Partial<Record<Item["kind"], string>> = {
@@ -19,6 +20,7 @@ const SPACING: Partial<Record<Item["kind"], string>> = {
   call: "",
   group: "",
   thinking: "",
+  report: "",
 };
 
 function Content({ item }: { item: Item }) {
@@ -43,9 +45,11 @@ function Content({ item }: { item: Item }) {
         <ChangesCard sessionId={key} files={item.entry.files} uncaptured={item.entry.uncaptured} />
       );
     case "outcome":
-      return <OutcomeRow entry={item.entry} latest={item.latest} />;
+      return <OutcomeRow {...item.entry} latest={item.latest} />;
     case "plan_offer":
       return readOnly ? null : <PlanOffer />;
+    case "report":
+      return <ReportRow entry={item.entry} />;
     case "event":
       return <EventRow entry={item.entry} />;
     default:

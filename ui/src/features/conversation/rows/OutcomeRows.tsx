@@ -22,31 +22,33 @@ export function SettingsShortcut({ failure }: { failure: Failure }) {
   );
 }
 
+type Ending = Pick<TurnEnded, "outcome" | "problem"> & { latest: boolean };
+
 /** How a turn ended, when it did not complete. It is never dressed as the agent's message. */
-export function OutcomeRow({ entry, latest }: { entry: TurnEnded; latest: boolean }) {
+export function OutcomeRow({ outcome, problem, latest }: Ending) {
   const { t } = useTranslation();
   const { key, readOnly } = usePane();
   const busy = useApp((state) => isBusy(state, key));
   const { run } = useAction();
   const resume = latest && !busy && !readOnly && (
     <Button small onClick={() => run(() => attempt(resumeTurn(key)))}>
-      {t(entry.problem ? "common.retry" : "outcome.resume")}
+      {t(problem ? "common.retry" : "outcome.resume")}
     </Button>
   );
-  if (entry.problem) {
+  if (problem) {
     const actions = resume && (
       <>
-        <SettingsShortcut failure={entry.problem} />
+        <SettingsShortcut failure={problem} />
         {resume}
       </>
     );
-    return <FailureNotice failure={entry.problem} actions={actions} />;
+    return <FailureNotice failure={problem} actions={actions} />;
   }
   return (
     <div className="flex min-h-6 items-center gap-2 text-ink-muted">
       <CircleStop />
       <span className="mr-1">
-        {t(entry.outcome === "cancelled" ? "outcome.cancelled" : "outcome.interrupted")}
+        {t(outcome === "cancelled" ? "outcome.cancelled" : "outcome.interrupted")}
       </span>
       {resume}
     </div>

@@ -132,8 +132,10 @@ function Main({ call, result, known }: Props & { known: boolean }) {
       </>
     );
   }
+  if (result && result.status !== "ok") return <Output text={result.text} />;
+  // What a sub-agent was told says more than the receipt.
+  if (typeof call.input.message === "string") return <Output text={call.input.message} />;
   if (!result) return null;
-  if (result.status !== "ok") return <Output text={result.text} />;
   if (result.diff) return <Diff diff={result.diff} />;
   if (call.name === "grep")
     return <Numbered output={result.text} parse={parseMatches} language="" />;

@@ -20,7 +20,7 @@ import { useApp } from "@/state/store";
 import { type Call, hasFailed } from "@/state/transcript";
 import { usePane, useUnfolded } from "../pane";
 import { CallBody } from "./CallBody";
-import { describeTool } from "./registry";
+import { describeTool, plainName } from "./registry";
 
 const BOX = "divide-y overflow-hidden rounded-lg border bg-surface";
 
@@ -87,11 +87,11 @@ export const CallRow = memo(function CallRow({
   call,
   result,
   grouped,
-}: Call & { grouped: boolean }) {
+}: Omit<Call, "sources"> & { grouped: boolean }) {
   const { t } = useTranslation();
   const { project } = usePane();
   const look = describeTool(call.name);
-  const failed = hasFailed({ call, result });
+  const failed = hasFailed({ result });
   const [open, setOpen] = useUnfolded(call.id, look.open || failed);
   const frame = failed ? "failed" : look.frame;
   const boxed = frame !== "reading";
@@ -111,7 +111,7 @@ export const CallRow = memo(function CallRow({
             <span className="shrink-0 text-ink-soft">
               {look.name
                 ? t(`tools.${look.name}.label`)
-                : inert(call.name.slice(0, 64)) || t("tools.nameless")}
+                : plainName(call.name) || t("tools.nameless")}
             </span>
             {look.subject === "path" ? (
               <Path path={subject} full={absolutePath(project, subject)} />
@@ -168,7 +168,7 @@ export function GroupRow({
       <span className="shrink-0 text-ink-soft">
         {name
           ? t(`tools.${name}.group`, { count })
-          : t("tools.calls", { count, tool: inert(tool) })}
+          : t("tools.calls", { count, tool: plainName(tool) })}
       </span>
       {!open && (
         <span className="truncate font-mono text-ink-muted text-xs">

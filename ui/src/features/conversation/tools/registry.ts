@@ -1,18 +1,39 @@
 import {
+  Bot,
+  CircleStop,
   FilePen,
   FilePlus,
   FileSearch,
   FileText,
   FolderTree,
+  Forward,
+  Globe,
+  Hourglass,
   type LucideIcon,
   MessageCircleQuestion,
   Search,
   SquareTerminal,
+  Users,
   Wrench,
 } from "lucide-react";
+import { inert } from "@/lib/inert";
 
 export type ToolName =
-  "read" | "list" | "glob" | "grep" | "edit" | "write" | "bash" | "job" | "ask_user";
+  | "read"
+  | "list"
+  | "glob"
+  | "grep"
+  | "edit"
+  | "write"
+  | "bash"
+  | "job"
+  | "ask_user"
+  | "web_fetch"
+  | "spawn_agent"
+  | "wait_agent"
+  | "list_agents"
+  | "followup_task"
+  | "interrupt_agent";
 
 export type ToolLook = {
   /** Its words are under `tools.<name>` in i18n/. An unknown tool shows its own name. */
@@ -21,7 +42,7 @@ export type ToolLook = {
   frame: "reading" | "writing";
   open: boolean;
   /** The argument that says what a call is about. */
-  subject?: "path" | "pattern" | "command" | "id";
+  subject?: "path" | "pattern" | "command" | "id" | "url" | "task_name";
 };
 
 const TOOLS: ToolLook[] = [
@@ -34,8 +55,25 @@ const TOOLS: ToolLook[] = [
   { name: "bash", icon: SquareTerminal, frame: "writing", open: true, subject: "command" },
   { name: "job", icon: SquareTerminal, frame: "reading", open: false, subject: "id" },
   { name: "ask_user", icon: MessageCircleQuestion, frame: "reading", open: true },
+  { name: "web_fetch", icon: Globe, frame: "reading", open: false, subject: "url" },
+  { name: "spawn_agent", icon: Bot, frame: "reading", open: false, subject: "task_name" },
+  { name: "wait_agent", icon: Hourglass, frame: "reading", open: false },
+  { name: "list_agents", icon: Users, frame: "reading", open: false },
+  { name: "followup_task", icon: Forward, frame: "reading", open: false, subject: "task_name" },
+  {
+    name: "interrupt_agent",
+    icon: CircleStop,
+    frame: "reading",
+    open: false,
+    subject: "task_name",
+  },
 ];
 const OTHER: ToolLook = { name: null, icon: Wrench, frame: "reading", open: false };
+
+/** An MCP tool's `mcp__server__tool` reads as `server › tool`. */
+export function plainName(name: string): string {
+  return inert(name.slice(0, 64)).replace(/^mcp__(.+?)__/, "$1 › ");
+}
 
 export function describeTool(name: string): ToolLook {
   return TOOLS.find((tool) => tool.name === name) ?? OTHER;

@@ -1,0 +1,23 @@
+import { useTranslation } from "react-i18next";
+import type { Agent } from "@/bridge";
+import { cx } from "@/lib/cx";
+import { standingOf } from "@/state/team";
+
+const LOOKS = {
+  running: { dot: "bg-status-success", text: "text-ink-soft" },
+  waiting: { dot: "bg-status-warning", text: "text-status-warning" },
+  failed: { dot: "bg-status-danger", text: "text-status-danger" },
+  stopped: { dot: "border border-ink-muted", text: "text-ink-muted" },
+  standingBy: { dot: "bg-line-strong", text: "text-ink-muted" },
+};
+
+export function Standing({ agent }: { agent: Pick<Agent, "state" | "outcome"> }) {
+  const { t } = useTranslation();
+  const standing = standingOf(agent);
+  return (
+    <span className={cx("flex shrink-0 items-center gap-1.5 text-xs", LOOKS[standing].text)}>
+      <span className={cx("size-1.5 rounded-full", LOOKS[standing].dot)} />
+      {t(`agents.state.${standing}`)}
+    </span>
+  );
+}

@@ -1,0 +1,40 @@
+import { type ReactNode, useEffect } from "react";
+import { useTranslation } from "react-i18next";
+import { Modal, ModalTitle } from "@/components/Dialog";
+import { ShowSidebarButton, Sidebar } from "@/features/sidebar/Sidebar";
+import { useMediaQuery } from "@/lib/hooks";
+import { setNarrow, toggleSidebar } from "@/state/controller";
+import { useApp } from "@/state/store";
+
+type Props = {
+  nav: ReactNode;
+  /** `leading` is the button that reopens a folded sidebar. */
+  children(leading: ReactNode): ReactNode;
+  aside?: ReactNode;
+};
+
+/** What both shells share: a sidebar that folds, and the main area beside it. */
+export function Frame({ nav, children, aside }: Props) {
+  const { t } = useTranslation();
+  const { narrow, hidden, floating } = useApp((state) => state.local.sidebar);
+  const isNarrow = useMediaQuery("(max-width: 719.98px)");
+  useEffect(() => setNarrow(isNarrow), [isNarrow]);
+
+  const sidebar = <Sidebar>{nav}</Sidebar>;
+  const docked = !narrow && !hidden;
+  return (
+    <div className="flex h-full">
+      {docked && sidebar}
+      {floating && (
+        <Modal onClose={toggleSidebar} className="inset-y-0 left-0 animate-fade shadow-float">
+          <ModalTitle className="sr-only">{t("sidebar.label")}</ModalTitle>
+          {sidebar}
+        </Modal>
+      )}
+      <main className="flex min-w-0 flex-1 flex-col">
+        {children(!docked && <ShowSidebarButton />)}
+      </main>
+      {aside}
+    </div>
+  );
+}

@@ -1,0 +1,52 @@
+/** Opens a session at one message, for search and for traces. */
+
+import { type Entry, type EntryPage, type Plan, Refusal } from "@/bridge";
+import { historyOf } from "../selectors";
+import { current, setLocal } from "../store";
+import { projectEntries } from "../transcript";
+import { call } from "./connection";
+import { loadAround } from "./history";
+import { openSession, showAgent } from "./navigation";
+
+const LARGEST_PAGE = 1000;
+
+function holds(entry: Entry, id: string): boolean {
+  if (entry.kind !== "assistant") return entry.id === id;
+  return entry.id === id || entry.blocks.some((block) => "id" in block && block.id === id);
+}
+
+/** The position of the message at which the plan's card stands. */
+async function findAnchor(sessionId: string, { anchor, position: latest }: Plan) {
+  let { entries } = historyOf(current(), sessionId);
+  let position: number | undefined = latest;
+  for (;;) {
+    const found = entries.find((entry) => holds(entry, anchor));
+    if (found || position === undefined) return found?.position;
+    const params = { session_id: sessionId, direction: "before", limit: LARGEST_PAGE } as const;
+    const page: EntryPage = await call("session.entries", { ...params, position });
+    entries = page.entries;
+    position = page.more_before ? entries[0]?.position : undefined;
+  }
+}
+
+/**
+ * `targetId` is an entry's or a call's id, and `position` that of the entry that holds it.
+ * A plan call leads to the plan card, and a sub-agent's session opens under its lead.
+ */
+export async function openMessage(sessionId: string, targetId: string, position: number) {
+  const session =
+    current().stored.sessions[sessionId] ??
+    (await call("session.snapshot", { session_id: sessionId })).session;
+  await openSession({ id: session.parent?.lead_id ?? sessionId, project: session.project });
+  if (session.parent) await showAgent(sessionId);
+  await loadAround(sessionId, position);
+
+  const { entries, plan } = historyOf(current(), sessionId);
+  if (!entries.some((entry) => holds(entry, targetId))) {
+    throw new Refusal({ code: "entry_not_found", params: {} });
+  }
+  const hasRow = projectEntries(entries, null, false).some((row) => row.sources.includes(targetId));
+  if (hasRow || !plan) return setLocal({ jump: { sessionId, targetId } });
+  await loadAround(sessionId, (await findAnchor(sessionId, plan)) ?? position);
+  setLocal({ jump: { sessionId, targetId: plan.anchor } });
+}
