@@ -5,7 +5,8 @@ from collections.abc import Callable
 from ..permissions import DANGEROUS, judge, worst
 from ..protocol.entries import Approval, ToolCall
 from ..protocol.prompts import ApprovalPrompt, Effect, Ruling
-from ..protocol.stamps import new_id
+from ..protocol.stamps import new_id, now_ms
+from ..protocol.traces import Span
 from ..tools import Action, Offer, ToolContext
 from .host import Host
 
@@ -23,19 +24,27 @@ async def authorised(
     context = make_context()
     action = await tool.prepare(call.input, context)
     rulings = _judge(host, action, context)
+    span = host.trace.tool_call(call.id, call.name)
+    _note_rulings(span, action, rulings)
     if denied := [ruling for ruling in rulings if ruling.decision == "deny"]:
+        span.permission = "refused"
         raise Refused(NO_SANDBOX if denied[0].reason == "no_sandbox" else IN_PLAN_MODE)
     asked = [ruling for ruling in rulings if ruling.decision == "ask"]
     if not asked:
+        span.permission = "allowed"
         return action
+    asked_at = now_ms()
     decision = await host.approve(_prompt(call, action, rulings, asked))
+    span.attributes["approval_wait_ms"] = now_ms() - asked_at
     if decision is None:
+        span.permission = "refused"
         needs = ", ".join(dict.fromkeys(ruling.effect.kind.replace("_", " ") for ruling in asked))
         raise Refused(
             f"Refused: this needs the user's approval ({needs}), and nobody is there to ask."
             " Go on without it if you can, and say what is left to do."
         )
     host.commit(Approval(call.id, rulings, decision.choice, decision.feedback))
+    span.permission = "denied" if decision.choice == "deny" else "approved"
     if decision.choice == "deny":
         advice = decision.feedback.strip()
         instead = f"They say: {advice}" if advice else "Do not try it another way."
@@ -53,6 +62,15 @@ def _judge(host: Host, action: Action, context: ToolContext) -> list[Ruling]:
         return effect.target and host.workspace.fence.label(effect.target)
 
     return [judge(e, label(e), context.mode, grants, unfenced) for e in action.effects]
+
+
+def _note_rulings(span: Span, action: Action, rulings: list[Ruling]) -> None:
+    if rulings:
+        deciding = max(rulings, key=lambda ruling: ("allow", "ask", "deny").index(ruling.decision))
+        span.attributes["permission_reason"] = deciding.reason
+        span.attributes["effects"] = ", ".join(dict.fromkeys(r.effect.kind for r in rulings))
+    if action.shell:
+        span.attributes["sandboxed"] = action.shell.sandboxed
 
 
 def _prompt(

@@ -37,6 +37,10 @@ class Compactor:
         return True
 
     async def compact(self, trigger: Trigger) -> None:
+        with self._host.trace.compaction(trigger):
+            await self._compact(trigger)
+
+    async def _compact(self, trigger: Trigger) -> None:
         host, history = self._host, self._host.history
         cannot = OarlockError("context_overflow", window=host.window)
         if trigger == "manual":
@@ -79,7 +83,7 @@ class Compactor:
             prefix = Prefix(compaction.SUMMARY_PROMPT, [])
             request = ModelRequest(connection.model, "low", prefix, [message], cache=False)
             try:
-                answer = await complete(host, connection, request, lambda *_: None, "compacting")
+                answer, cost = await complete(host, connection, request, None)
             except ProviderError as error:
                 if error.remedy != "compact":
                     raise
@@ -89,6 +93,6 @@ class Compactor:
                 continue
             summary = "\n".join(block.text for block in answer.blocks if isinstance(block, Text))
             if summary and answer.stop_reason == "end_turn":
-                return summary, await connection.cost_of(answer.usage)
+                return summary, cost
             break
         raise OarlockError("compaction_failed")

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
 from ..context.history import History
 from ..protocol.entries import Effort, Entry, PlanStep
-from ..protocol.feed import DraftKind, LiveTool, Retry
+from ..protocol.feed import DraftKind, LiveTool, Phase, Retry
 from ..protocol.prompts import ApprovalChoice, ApprovalPrompt, Effect, Mode, QuestionPrompt
 from ..providers import Connection
-from ..tools import Offer
+from ..tools import Offer, Team
+from ..traces import Recorder
 from ..workspace.workspace import Workspace
 
 
@@ -31,6 +32,12 @@ class Host(Protocol):
     def tools(self) -> Mapping[str, Offer]: ...
 
     @property
+    def team(self) -> Team: ...
+
+    @property
+    def trace(self) -> Recorder: ...
+
+    @property
     def mode(self) -> Mode: ...
 
     @property
@@ -47,18 +54,19 @@ class Host(Protocol):
     def commit(self, *entries: Entry) -> None: ...
 
     def catch_up(self) -> None:
-        """Commits the facts that changed, and the messages that steer this turn."""
+        """Commits the facts that changed, sub-agents' reports, and the messages that steer."""
 
     def has_steering(self) -> bool: ...
+
+    async def await_agents(self) -> bool:
+        """Waits for the sub-agents that are running. False if the model has nothing to hear."""
 
     def carried_over(self, through: int) -> str:
         """What a summary up to that position must keep word for word."""
 
     def set_plan(self, call_id: str, steps: list[PlanStep]) -> None: ...
 
-    def show_phase(
-        self, phase: Literal["model", "tools", "compacting"], retry: Retry | None = None
-    ) -> None: ...
+    def show_phase(self, phase: Phase, retry: Retry | None = None) -> None: ...
 
     def show_delta(self, draft_id: str, index: int, kind: DraftKind, text: str) -> None: ...
 

@@ -1,9 +1,5 @@
 """One turn: ask the model, run its calls, and go on until it has finished."""
 
-import functools
-
-import trio
-
 from ..protocol.entries import AssistantMessage, Note, SetAside, Text, ToolCall
 from ..protocol.errors import OarlockError
 from ..protocol.stamps import new_id
@@ -46,7 +42,9 @@ async def run_turn(host: Host) -> None:
         if any(call.defect is None for call in calls) or host.has_steering():
             unfinished = 0
         elif not calls and reason not in (*GO_ON, "pause_turn"):
-            return
+            if not await host.await_agents():
+                return
+            unfinished = 0
         elif reason != "pause_turn":
             if (unfinished := unfinished + 1) > MAX_UNFINISHED_REPLIES:
                 raise OarlockError("output_limit")
@@ -67,9 +65,8 @@ async def ask_model(host: Host, compactor: Compactor) -> AssistantMessage:
             host.catch_up()
         history, draft_id = host.history, new_id()
         request = ModelRequest(connection.model, host.effort, history.prefix, history.messages)
-        on_delta = functools.partial(host.show_delta, draft_id)
         try:
-            completion = await complete(host, connection, request, on_delta, "model")
+            completion, cost = await complete(host, connection, request, draft_id)
             break
         except ProviderError as error:
             await mend(host, compactor, error, remedies)
@@ -80,8 +77,6 @@ async def ask_model(host: Host, compactor: Compactor) -> AssistantMessage:
             call.id = f"call_{new_id()}"
         if completion.stop_reason == "schema_enforcement_failed":
             call.defect = "the reply did not follow its schema; try again"
-    with trio.CancelScope(shield=True):
-        cost = await connection.cost_of(completion.usage)
     blocks, reason, usage = completion.blocks, completion.stop_reason, completion.usage
     message = AssistantMessage(connection.model.id, blocks, reason, usage, cost, id=draft_id)
     host.commit(message)

@@ -39,5 +39,6 @@ class RepetitionGuard:
 
 
 def _is_waiting(result: ToolResult) -> bool:
-    """Waiting on a quiet job is patience, not a loop."""
-    return result.tool == "job" and result.status == "ok" and (result.duration_ms or 0) > 10_000
+    """Waiting on a quiet job or a sub-agent is patience, not a loop."""
+    waited = result.status == "ok" and (result.duration_ms or 0) > 10_000
+    return waited and result.tool in ("job", "wait_agent")

@@ -49,6 +49,7 @@ async def run_calls(host: Host, calls: list[ToolCall]) -> list[ToolResult]:
 
 async def run_call(host: Host, call: ToolCall) -> ToolResult:
     await trio.lowlevel.checkpoint_if_cancelled()
+    host.trace.tool_call(call.id, call.name)
     result = Result()
     started: float | None = None
     started_at = 0
@@ -61,7 +62,8 @@ async def run_call(host: Host, call: ToolCall) -> ToolResult:
 
     def context() -> ToolContext:
         set_plan = functools.partial(host.set_plan, call.id)
-        return ToolContext(host.workspace, host.mode, host.history.seen, show_output, set_plan, ask)
+        place = call.id, host.workspace, host.team, host.mode, host.history.seen
+        return ToolContext(*place, show_output, set_plan, ask)
 
     def finish(status: Status, text: str) -> ToolResult:
         duration = None if started is None else int((time.monotonic() - started) * 1000)

@@ -147,6 +147,21 @@ def export(form: Any, session: str | None) -> None:
     sys.exit(export_session(chosen_folder(), session, form))
 
 
+@oarlock.command()
+@click.option("--request", metavar="N|last", help="Print that request's body, byte for byte.")
+@click.option("--otlp", is_flag=True, help="Print the spans as OTLP JSON.")
+@on_session
+def trace(request: str | None, otlp: bool, session: str | None) -> None:
+    """Show a session's model requests and tool calls, as a waterfall."""
+    if request is not None and (otlp or not (request == "last" or request.isdecimal())):
+        raise click.UsageError("--request takes a number or `last`, and does not go with --otlp.")
+    from .trace import print_request, print_runs
+
+    if request:
+        sys.exit(print_request(chosen_folder(), session, request))
+    sys.exit(print_runs(chosen_folder(), session, otlp))
+
+
 @oarlock.group()
 @in_folder
 def task() -> None:

@@ -4,6 +4,7 @@ import sys
 
 from ..protocol.changes import Uncaptured
 from ..protocol.entries import (
+    AgentReport,
     AssistantMessage,
     Compaction,
     Entry,
@@ -24,6 +25,7 @@ from ..protocol.feed import (
     ToolProgress,
 )
 from ..protocol.stamps import now_ms
+from ..traces.recorder import subject_of
 from .terminal import note, one_line, say, wording
 
 PLAN_MARKS = {"completed": "✓", "in_progress": "▸", "pending": "·"}
@@ -79,9 +81,7 @@ class Progress:
     def _announce(self, call_id: str) -> None:
         call = self._unannounced.pop(call_id, None)
         if call and call.name != "update_plan":
-            subjects = (call.input.get(name) for name in ("command", "pattern", "path", "id"))
-            subject = next(filter(None, subjects), "")
-            note(one_line(f"› {call.name} {subject}"))
+            note(one_line(f"› {call.name} {subject_of(call)}"))
 
     def _show_entry(self, entry: Entry) -> None:
         match entry:
@@ -97,6 +97,8 @@ class Progress:
                 if entry.status != "ok":
                     why = f"exit code {entry.exit_code}" if entry.exit_code else entry.text
                     note(f"  {entry.status}: {one_line(why, 200)}", "yellow")
+            case AgentReport():
+                note(f"‹ {entry.task_name}: {entry.outcome}")
             case Plan():
                 note("\n".join(f"  {PLAN_MARKS[step.status]} {step.step}" for step in entry.steps))
             case Compaction():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from ..protocol.entries import (
+    AgentReport,
     AssistantMessage,
     Compaction,
     Entry,
@@ -17,7 +18,7 @@ from ..protocol.entries import (
     UserMessage,
 )
 from .history import History, estimate
-from .notes import STANDING
+from .notes import STANDING, report_text
 
 SUMMARY_PROMPT = """\
 You write the working memory of a coding agent whose conversation has outgrown its window. It will \
@@ -75,6 +76,8 @@ def _lines(entry: Entry, width: int) -> list[str]:
             return [f"User: {clip(entry.text, width * 4)}"]
         case Note() if entry.topic not in STANDING:
             return [f"Note: {clip(entry.text, width)}"]
+        case AgentReport():
+            return [clip(report_text(entry), width * 2)]
         case ToolResult():
             return [f"Result of {entry.tool} ({entry.status}): {clip(entry.text, width)}"]
         case AssistantMessage():

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from ..protocol.entries import (
+    AgentReport,
     AssistantMessage,
     Compaction,
     Entry,
@@ -21,7 +22,7 @@ from ..protocol.entries import (
     UserMessage,
 )
 from ..providers import Message, Part, Prefix, ToolOutput, ToolSpec
-from .notes import STANDING, wrap
+from .notes import STANDING, report_text, wrap
 
 PRUNED = "[This output was dropped to save space. Run the call again if you need it.]"
 NO_IMAGE = "[An image was here, but this model or provider does not take it.]"
@@ -136,6 +137,8 @@ class History:
                 yield from [Text(entry.text)] if entry.text.strip() else []
             case Note() if entry.topic != "tools":
                 yield Text(wrap(entry.topic, entry.text))
+            case AgentReport():
+                yield Text(wrap("sub-agent", report_text(entry)))
             case AssistantMessage():
                 keeps = entry.position >= self._thinking_from and entry.stop_reason != "interrupted"
                 blocks = [b for b in entry.blocks if keeps or not isinstance(b, THOUGHTS)]

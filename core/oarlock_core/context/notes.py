@@ -4,7 +4,7 @@ import datetime
 import platform
 from collections.abc import Mapping
 
-from ..protocol.entries import Note
+from ..protocol.entries import AgentReport, Note
 from ..protocol.prompts import Mode
 from ..workspace.fence import Fence
 from ..workspace.git import find_repository
@@ -22,6 +22,7 @@ MODES: dict[Mode, str] = {
         " Take care with anything outside the project."
     ),
 }
+EXPLORING = "You are an explorer. Change nothing: commands cannot write to the project."
 
 
 def environment(fence: Fence) -> str:
@@ -45,3 +46,15 @@ def changed_notes(facts: list[Note], told: Mapping[str, str]) -> list[Note]:
 
 def wrap(topic: str, text: str) -> str:
     return f'<oarlock topic="{topic}">\n{text}\n</oarlock>'
+
+
+def report_text(report: AgentReport) -> str:
+    ending = {"completed": "has finished", "failed": "has failed"}.get(
+        report.outcome, "was stopped"
+    )
+    lines = [f"The sub-agent {report.task_name} {ending}."]
+    if problem := report.problem:
+        lines += [": ".join([problem.code.replace("_", " "), *map(str, problem.params.values())])]
+    if paths := list(dict.fromkeys(c.path for c in report.changes if not c.path.endswith("/"))):
+        lines += [f"It changed: {', '.join(paths[:50])}" + (", and more" if paths[50:] else "")]
+    return "\n".join([*lines, f"It says:\n{report.text}"] if report.text else lines)

@@ -7,6 +7,7 @@ import msgspec
 
 from ..protocol.app import ContextItem, ContextReport, Region
 from ..protocol.entries import (
+    AgentReport,
     AssistantMessage,
     Compaction,
     Entry,
@@ -56,6 +57,8 @@ def _place(entry: Entry) -> tuple[Region, str]:
     match entry:
         case Note():
             return NOTE_REGIONS.get(entry.topic, "user"), entry.topic
+        case AgentReport():
+            return "tool_results", entry.task_name
         case ToolResult():
             return "tool_results", entry.tool
     return "assistant" if isinstance(entry, AssistantMessage) else "user", ""

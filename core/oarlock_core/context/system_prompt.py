@@ -1,9 +1,8 @@
 """The start of every request. It is frozen when a session begins, so it holds no changing fact."""
 
-import functools
-
+from ..protocol.feed import Role
 from ..providers import Prefix
-from ..tools import TOOLS
+from ..tools import tools_of
 
 SYSTEM_PROMPT = """\
 You are Oarlock, a coding agent. You work in the user's project through tools, often while they \
@@ -44,7 +43,14 @@ of work, say in a sentence what you are about to do. End with what you changed, 
 it, and anything that is left or unverified. Never claim a result that you did not see. Cite code \
 as `path:line`."""
 
+SUB_AGENT = """
 
-@functools.cache
-def current_prefix() -> Prefix:
-    return Prefix(SYSTEM_PROMPT, [tool.spec for tool in TOOLS.values()])
+# Your part
+You are a sub-agent: the user's messages here come from the lead agent, and other agents work in \
+the same files meanwhile. Keep to your task. Your last message is all that the lead gets, so make \
+it complete: findings or changes with their paths, how you checked them, and what is left."""
+
+
+def current_prefix(role: Role | None = None) -> Prefix:
+    system = SYSTEM_PROMPT + SUB_AGENT if role else SYSTEM_PROMPT
+    return Prefix(system, [tool.spec for tool in tools_of(role).values()])

@@ -14,7 +14,10 @@ Wire = Literal["anthropic", "openai"]
 
 
 class Settings(Struct, frozen=True):
-    """Model, effort and mode are what a new session starts with. Null means the default."""
+    """Model, effort and mode are what a new session starts with. Null means the default.
+
+    `max_agents` of a session's sub-agents run at once. Traced requests are kept `payload_days`.
+    """
 
     theme: Theme = "system"
     language: Language = "system"
@@ -24,6 +27,8 @@ class Settings(Struct, frozen=True):
     effort: Effort | None = None
     mode: Mode = "auto"
     disabled_skills: list[str] = []
+    max_agents: int = 4
+    payload_days: int = 30
 
 
 class Model(Struct, frozen=True):
@@ -136,6 +141,7 @@ class DiskUse(Struct, frozen=True):
 
     path: str
     database: int
+    traces: int
     attachments: int
     snapshots: int
     caches: int

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
+
+from .stamps import now_us
 
 ChangeKind = Literal["added", "modified", "deleted"]
 
@@ -22,6 +24,7 @@ class FileChange(Struct, frozen=True):
     before: FileState | None
     after: FileState | None
     by_command: bool
+    at_us: int = field(default_factory=now_us)
 
 
 class ChangedFile(Struct, frozen=True):

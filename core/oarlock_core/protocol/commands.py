@@ -47,6 +47,8 @@ class UpdateSettings(Command[Settings]):
     effort: Effort | UnsetType | None = UNSET
     mode: Mode | UnsetType = UNSET
     disabled_skills: list[str] | UnsetType = UNSET
+    max_agents: int | UnsetType = UNSET
+    payload_days: int | UnsetType = UNSET
 
 
 class ListProviders(Command[list[Provider]]):

@@ -10,3 +10,7 @@ def new_id() -> str:
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
+
+
+def now_us() -> int:
+    return time.time_ns() // 1000

@@ -102,6 +102,9 @@ def _update_settings(services: Services, command: commands.UpdateSettings) -> Se
     window = command.context_window
     if isinstance(window, int) and not 0 < window <= MAX_WINDOW:
         raise OarlockError("context_size_invalid", value=window)
+    for name, most in (("max_agents", 16), ("payload_days", 3650)):
+        if isinstance(value := getattr(command, name), int) and not 1 <= value <= most:
+            raise OarlockError("bad_params", detail=f"{name} must be from 1 to {most}")
     if command.mode == "unrestricted":
         raise OarlockError("bad_params", detail="unrestricted is chosen for each session")
     return services.store.preferences.update_settings(msgspec.to_builtins(command))

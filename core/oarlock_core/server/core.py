@@ -14,9 +14,12 @@ from ..protocol.board import BoardCommand
 from ..protocol.commands import Command, CreateSession, SessionCommand
 from ..protocol.feed import Event
 from ..protocol.integrations import IntegrationCommand
+from ..protocol.traces import TraceCommand
 from ..providers import Catalogue
 from ..sessions import Services, Sessions
 from ..store import DataFolder, Store
+from ..traces import TraceStorage
+from ..traces.reading import handle_trace_command
 from ..workspace.workspace import Machine
 from .app_commands import handle_app_command
 from .session_commands import handle_session_command
@@ -34,8 +37,9 @@ class Core:
 
         machine = Machine(store.folder, store.blobs, nursery)
         integrations = Integrations(store, nursery, announce)
+        traces = TraceStorage(store, announce)
         self.services = Services(
-            store, Catalogue(store), machine, integrations, nursery, announce, attended
+            store, Catalogue(store), machine, integrations, traces, nursery, announce, attended
         )
         self.sessions = Sessions(self.services)
         self.board = Board(self.services, self.sessions)
@@ -49,6 +53,9 @@ class Core:
                 return await handle_session_command(self.sessions, command)
             case CreateSession() if command.task_id:
                 return await self.board.create_session(command)
+            case TraceCommand():
+                services = self.services
+                return await handle_trace_command(services.store, services.traces, command)
             case BoardCommand():
                 return await self.board.handle(command)
             case IntegrationCommand():
@@ -66,15 +73,24 @@ async def open_core(
     """
     store = Store(folder)
     _log_to(folder)
-    async with trio.open_nursery() as nursery:
-        core = Core(store, nursery, emit, attended)
-        await core.sessions.repair_abandoned()
-        nursery.start_soon(core.sessions.follow_other_processes)
-        nursery.start_soon(core.board.run, resident)
-        yield core
-        nursery.cancel_scope.cancel()
-    core.sessions.close()
-    store.database.close()
+    core = None
+    try:
+        async with trio.open_nursery() as nursery:
+            core = Core(store, nursery, emit, attended)
+            await core.sessions.repair_abandoned()
+            nursery.start_soon(core.sessions.follow_other_processes)
+            nursery.start_soon(core.services.traces.keep_writing)
+            nursery.start_soon(core.board.run, resident)
+            if resident:
+                nursery.start_soon(core.sessions.close_abandoned_runs)
+            yield core
+            nursery.cancel_scope.cancel()
+    finally:
+        if core:
+            core.sessions.close()
+            with trio.CancelScope(shield=True):
+                await core.services.traces.close()
+        store.database.close()
 
 
 def _log_to(folder: DataFolder) -> None:

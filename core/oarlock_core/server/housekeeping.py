@@ -14,9 +14,12 @@ from ..store.folder import DataFolder, size_of
 
 async def disk_use(folder: DataFolder) -> DiskUse:
     def measure() -> DiskUse:
-        database = sum(file.stat().st_size for file in folder.path.glob(f"{folder.database.name}*"))
+        databases = (
+            sum(file.stat().st_size for file in folder.path.glob(f"{database.name}*"))
+            for database in (folder.database, folder.traces)
+        )
         folders = (folder.blobs, folder.snapshots, folder.caches, folder.scratch)
-        return DiskUse(str(folder.path), database, *map(size_of, folders))
+        return DiskUse(str(folder.path), *databases, *map(size_of, folders))
 
     return await trio.to_thread.run_sync(measure)
 

@@ -6,8 +6,18 @@ from ..agent import Decision
 from ..context.report import context_report
 from ..protocol import commands
 from ..protocol.entries import Compaction
-from ..sessions import Session, Sessions, export, undo
+from ..protocol.errors import OarlockError
+from ..sessions import Sessions, export, undo
 from ..sessions.changes import changed_files, diffs
+
+READING = (
+    commands.GetSnapshot,
+    commands.Replay,
+    commands.GetEntries,
+    commands.ExportSession,
+    commands.InspectContext,
+    commands.GetDiffs,
+)
 
 
 async def handle_session_command(
@@ -15,6 +25,8 @@ async def handle_session_command(
 ) -> object:
     session = sessions.get(command.session_id)
     state = session.state
+    if state.info.parent and not isinstance(command, READING):
+        raise OarlockError("session_is_agent")
     match command:
         case commands.GetSnapshot():
             state.refresh()
@@ -58,14 +70,12 @@ async def handle_session_command(
             async with session.at_rest():
                 await undo.revert(state, command.change_ids, command.direction == "undo")
         case commands.RewindSession():
-            async with session.at_rest():
+            async with session.rewinding():
                 what = command.conversation, command.files
                 await undo.rewind(state, command.entry_id, *what, command.keep)
-                _measure(session)
         case commands.ReverseRewind():
-            async with session.at_rest():
+            async with session.rewinding():
                 await undo.reverse_rewind(state, command.entry_id)
-                _measure(session)
         case commands.StopJob():
             await state.workspace.shell.stop_job(command.job_id)
         case commands.PublishPort():
@@ -73,9 +83,3 @@ async def handle_session_command(
         case _:
             raise NotImplementedError(command.method)
     return None
-
-
-def _measure(session: Session) -> None:
-    history, window = session.context()
-    session.state.measure_context(history.tokens, window)
-    session.state.commit([])

@@ -17,18 +17,21 @@ from ..protocol.entries import (
 )
 from ..protocol.errors import Problem
 from ..protocol.feed import Draft
+from ..store.journal import Changer, changes_in
 from .changes import changed_files
 from .state import SessionState
+from .team import Team
 
 NEVER_RAN = "[Interrupted: this call did not run.]"
 MAY_HAVE_RUN = "[Interrupted: Oarlock stopped during this call, which may have partly run.]"
 
 
-async def repair(state: SessionState) -> None:
+async def repair(state: SessionState, team: Team) -> None:
     """Finishes what a driver that died, or ran out of disk, left open."""
     await roll_back_writes(state)
     if state.journal.open_turn:
-        await end_turn(state, "failed" if state.unsaved else "interrupted", state.unsaved)
+        state.services.traces.close_abandoned(state.info.id)
+        await end_turn(state, team, "failed" if state.unsaved else "interrupted", state.unsaved)
     state.unsaved = None
 
 
@@ -40,17 +43,22 @@ async def roll_back_writes(state: SessionState) -> None:
         table.set_slot("writing", None)
 
 
-async def end_turn(state: SessionState, outcome: Outcome, problem: Problem | None) -> None:
+async def end_turn(
+    state: SessionState, team: Team, outcome: Outcome, problem: Problem | None
+) -> None:
+    await team.stop()
+    if state.info.parent:
+        await state.workspace.shell.close()  # Nobody could see a sub-agent's jobs, or stop them.
     table = state.journal.table
     (started,) = table.of_kind(TurnStarted, limit=1)
     entries = table.after(started.position)
     state.feed.flush()
     closing = _close_calls(entries, cleanly=outcome == "cancelled")
     closing += _keep_draft(state.feed.draft or table.slot("draft", Draft), state.info.model)
-    results = [entry for entry in (*entries, *closing) if isinstance(entry, ToolResult)]
-    changes = [change for result in results for change in result.changes]
+    closing += team.reports()
+    results = [entry for entry in (*entries, *closing) if isinstance(entry, Changer)]
     uncaptured = list(dict.fromkeys(note for result in results for note in result.uncaptured))
-    files = await changed_files(state.workspace, changes)
+    files = await changed_files(state.workspace, changes_in(results))
     state.commit([*closing, TurnEnded(outcome, state.info.mode, problem, files, uncaptured)])
     state.feed.drop_draft()
 

@@ -7,6 +7,7 @@ import msgspec
 
 from ..protocol import PROTOCOL_VERSION
 from ..protocol.entries import (
+    AgentReport,
     AssistantMessage,
     Compaction,
     Entry,
@@ -45,6 +46,9 @@ def _blocks(entry: Entry, calls: dict[str, ToolCall]) -> Iterator[str]:
             yield f"**{entry.tool}** ({entry.status})"
             yield _fenced(msgspec.json.encode(calls[entry.call_id].input).decode(), "json")
             yield _fenced(entry.text, "text")
+        case AgentReport():
+            yield f"**Sub-agent {entry.task_name}** ({entry.outcome})"
+            yield _fenced(entry.text, "markdown")
         case Plan():
             marks = {"completed": "x", "in_progress": " ", "pending": " "}
             yield "\n".join(f"- [{marks[step.status]}] {step.step}" for step in entry.steps)

@@ -1,7 +1,7 @@
 """A session, as the agent's loop sees it."""
 
 import contextlib
-from typing import Literal
+from typing import cast
 
 import msgspec
 import trio
@@ -12,12 +12,14 @@ from ..context import compaction, notes
 from ..context.history import History
 from ..protocol.entries import Effort, Entry, Note, Plan, PlanStep, UserMessage
 from ..protocol.errors import OarlockError
-from ..protocol.feed import DraftKind, LiveTool, Message, Retry
+from ..protocol.feed import DraftKind, LiveTool, Message, Phase, Retry
 from ..protocol.prompts import ApprovalPrompt, Effect, Mode, QuestionPrompt
 from ..providers import Connection
-from ..tools import TOOLS
+from ..tools import tools_of
+from ..traces import Recorder
 from .briefing import Briefing
 from .state import SessionState
+from .team import Team
 
 FLUSH_S = 0.03
 CHECKPOINT_S = 0.5
@@ -26,19 +28,25 @@ CHECKPOINT_S = 0.5
 class SessionHost:
     """Lives for one turn, or one manual compaction."""
 
-    def __init__(self, state: SessionState) -> None:
+    def __init__(self, state: SessionState, team: Team) -> None:
         self._state = state
+        self._role = state.info.parent and state.info.parent.role
+        # A sub-agent has its lead's mode and grants, and asks through its lead.
+        self._lead = state.lead or state
+        self.team = team
         self._store, self._catalogue = state.services.store, state.services.catalogue
         self._connection: Connection | None = None
         self._streamed = trio.Event()
         self.workspace = state.workspace
         self.briefing = Briefing(self._store, self.workspace.fence)
-        self.tools = dict(TOOLS)
+        self.tools = dict(tools_of(self._role))
         self._joined: list[Note] = []
         self._choose_model()
 
     async def join_tools(self) -> None:
         """MCP tools are fixed for a turn: changing them midway would unbind its thinking."""
+        if self._role == "explorer":
+            return
         offers = await self._state.services.integrations.tools_for(self.workspace.project)
         self.tools |= {offer.spec.name: offer for offer in offers}
         specs = [offer.spec for offer in offers]
@@ -53,7 +61,12 @@ class SessionHost:
 
     @property
     def mode(self) -> Mode:
-        return self._state.info.mode
+        return "plan" if self._role == "explorer" else self._lead.info.mode
+
+    @property
+    def trace(self) -> Recorder:
+        assert self._state.trace
+        return self._state.trace
 
     @property
     def effort(self) -> Effort | None:
@@ -76,7 +89,8 @@ class SessionHost:
         self._state.publish()
 
     def changed_notes(self) -> list[Note]:
-        facts = [*self.briefing.facts, Note("mode", notes.MODES[self.mode]), *self._joined]
+        mode = notes.EXPLORING if self._role == "explorer" else notes.MODES[self.mode]
+        facts = [*self.briefing.facts, Note("mode", mode), *self._joined]
         return notes.changed_notes(facts, self.history.told)
 
     def entries_for_queued(self, message: Message) -> list[Entry]:
@@ -92,11 +106,18 @@ class SessionHost:
         queue = self._state.queue
         steering = [message for message in queue if message.when_busy == "steer"]
         said = [entry for message in steering for entry in self.entries_for_queued(message)]
-        if entries := [*self.changed_notes(), *said]:
+        if entries := [*self.changed_notes(), *self.team.reports(), *said]:
             self.commit(*entries, queue=[message for message in queue if message not in steering])
 
     def has_steering(self) -> bool:
-        return any(message.when_busy == "steer" for message in self._state.queue)
+        return self._state.has_steering
+
+    async def await_agents(self) -> bool:
+        if not self.team.has_more_to_say:
+            return False
+        self.show_phase("agents")
+        await self.team.wait_for_all()
+        return True
 
     def carried_over(self, through: int) -> str:
         journal = self._state.journal
@@ -120,9 +141,7 @@ class SessionHost:
                 return
         self.commit(Plan(steps, call_id, 0))
 
-    def show_phase(
-        self, phase: Literal["model", "tools", "compacting"], retry: Retry | None = None
-    ) -> None:
+    def show_phase(self, phase: Phase, retry: Retry | None = None) -> None:
         assert self._state.activity
         self._state.activity = replace(self._state.activity, phase=phase, retry=retry)
         self._state.publish()
@@ -155,20 +174,33 @@ class SessionHost:
         self._state.feed.show_tool(tool)
 
     def grants(self) -> set[Effect]:
-        info = self._state.info
+        info = self._lead.info
         granted = self._store.grants.of_project(info.project)
         return {grant.effect for grant in granted if grant.session_id in (None, info.id)}
 
     async def approve(self, prompt: ApprovalPrompt) -> Decision | None:
         if not self._state.services.attended:
             return None
-        decision: Decision = await self._state.prompts.ask(prompt)
+        decision = await self._ask_for_approval(prompt)
         if decision.choice in ("session", "project"):
-            info = self._state.info
+            info = self._lead.info
             effects = [ruling.effect for ruling in prompt.rulings if ruling.decision == "ask"]
             session_id = info.id if decision.choice == "session" else None
             self._store.grants.add(info.project, session_id, effects)
         return decision
+
+    async def _ask_for_approval(self, prompt: ApprovalPrompt) -> Decision:
+        state = self._state
+        if state.info.parent is None:
+            return cast(Decision, await state.prompts.ask(prompt))
+        state.asks_lead += 1
+        try:
+            state.publish()
+            named = replace(prompt, agent=state.info.parent.task_name)
+            return cast(Decision, await self._lead.prompts.ask(named))
+        finally:
+            state.asks_lead -= 1
+            state.publish()
 
     async def ask(self, prompt: QuestionPrompt) -> list[str] | None:
         return await self._state.prompts.ask(prompt) if self._state.services.attended else None

@@ -40,7 +40,7 @@ class Sessions:
 
     def get(self, session_id: str) -> Session:
         session = self._loaded.pop(session_id, None)
-        session = session or Session(self._services, self._store.sessions.get(session_id))
+        session = session or Session(self._services, self._store.sessions.get(session_id), self.get)
         resting = [id for id, other in self._loaded.items() if not other.in_use]
         for oldest in resting[:-MAX_RESTING]:
             self._loaded.pop(oldest).state.workspace.shell.rest()
@@ -86,6 +86,7 @@ class Sessions:
             if not changes["title"].strip():
                 raise OarlockError("bad_params", detail="a title cannot be empty")
             changes["title"] = title_of(changes["title"])
+            self._services.traces.rename(wanted.session_id, changes["title"])
         self._store.sessions.update(wanted.session_id, **changes)
         state.refresh()
         return state.info
@@ -115,10 +116,13 @@ class Sessions:
         async with session.at_rest() as state:
             await state.workspace.shell.close()
             self._store.sessions.delete(session_id)
-            self._loaded.pop(session_id, None)
-        self._services.emit(SessionDeleted(session_id))
-        scratch = self._store.folder.scratch / session_id
-        await trio.to_thread.run_sync(shutil.rmtree, scratch, True)
+            deleted = [*state.agents, session_id]
+            for each in deleted:
+                self._loaded.pop(each, None)
+                self._services.traces.forget(each)
+        for each in deleted:
+            self._services.emit(SessionDeleted(each))
+            await trio.to_thread.run_sync(shutil.rmtree, self._store.folder.scratch / each, True)
 
     def search(self, query: str) -> list[SearchHit]:
         hits = self._store.search.find(query, MAX_HITS * 2)
@@ -130,6 +134,12 @@ class Sessions:
             session = self.get(session_id)
             if not session.state.activity:
                 await session.repair_if_abandoned()
+
+    async def close_abandoned_runs(self) -> None:
+        """A compaction or a rewind that a crash cut short leaves no open turn to tell of it."""
+        with contextlib.suppress(OarlockError):
+            for run in await self._services.traces.read(lambda tables: tables.runs.running()):
+                await self.get(run.session_id).repair_if_abandoned()
 
     async def follow_other_processes(self) -> None:
         database = self._store.database

@@ -12,6 +12,7 @@ from ..protocol.feed import Event
 from ..providers import Catalogue
 from ..store import Store
 from ..store.folder import storage_error
+from ..traces import TraceStorage
 from ..workspace.files import printable
 from ..workspace.workspace import Machine
 
@@ -26,6 +27,7 @@ class Services:
     catalogue: Catalogue
     machine: Machine
     integrations: Integrations
+    traces: TraceStorage
     nursery: trio.Nursery
     emit: Callable[[Event], None]
     attended: bool

@@ -14,11 +14,14 @@ from ..protocol.entries import Entry, Note, Outcome, TurnStarted
 from ..protocol.errors import OarlockError, Problem
 from ..protocol.feed import Activity, Message, SessionInfo
 from ..protocol.stamps import now_ms
+from ..protocol.traces import RunKind
+from ..traces import Recorder
 from .ending import end_turn, repair, roll_back_writes
 from .external import is_external, run_external_turn
 from .host import SessionHost
 from .services import Services, problem_of
 from .state import SessionState
+from .team import Team
 
 # Another process may hold the lock for a moment, only to see whether its driver is alive.
 LOCK_PATIENCE_S = 0.2
@@ -27,8 +30,11 @@ RESUME = "The last turn ended early. Go on with the user's request from where it
 
 
 class Session:
-    def __init__(self, services: Services, info: SessionInfo) -> None:
+    def __init__(
+        self, services: Services, info: SessionInfo, load: Callable[[str], "Session"]
+    ) -> None:
         self.state = SessionState(services, info)
+        self._team = Team(self.state, load)
         self._services = services
         self._file_lock = filelock.FileLock(
             services.store.folder.locks / info.id, thread_local=False
@@ -58,7 +64,7 @@ class Session:
             raise OarlockError("session_locked") from error
         try:
             self.state.refresh()
-            await repair(self.state)
+            await repair(self.state, self._team)
             yield
         finally:
             if not self.state.activity:
@@ -82,10 +88,26 @@ class Session:
                 with trio.CancelScope(shield=True):
                     await roll_back_writes(self.state)
 
+    @contextlib.asynccontextmanager
+    async def rewinding(self) -> AsyncIterator[None]:
+        async with self.at_rest() as state:
+            self._begin_trace("rewind")
+            try:
+                yield
+            except BaseException as error:
+                self._end_trace(
+                    "failed", problem_of(error) if isinstance(error, Exception) else None
+                )
+                raise
+            self._end_trace("completed", None)
+            history, window = self.context()
+            state.measure_context(history.tokens, window)
+            state.commit([])
+
     async def repair_if_abandoned(self) -> None:
         with contextlib.suppress(OarlockError):
             async with self._gate, self._driving(patience=0):
-                pass
+                self._services.traces.close_abandoned(self.state.info.id)
 
     async def start(self, message: Message) -> Literal["started", "queued"]:
         async with self._gate:
@@ -101,7 +123,7 @@ class Session:
                 state.set_queue([*state.queue, message])
                 return "queued"
             async with self._driving():
-                host = SessionHost(state)
+                host = SessionHost(state, self._team)
                 entries = host.briefing.entries_for(message)
                 self._begin(host, message.request_id, state.queue, entries)
             return "started"
@@ -111,7 +133,7 @@ class Session:
             if self.state.journal.table.has_request(request_id):
                 return
             async with self._driving():
-                host, queue = SessionHost(self.state), self.state.queue
+                host, queue = SessionHost(self.state, self._team), self.state.queue
                 if not (host.history.messages or queue):
                     raise OarlockError("message_empty")
                 needs_word = host.history.awaits_user and not queue
@@ -130,7 +152,19 @@ class Session:
         opening = [TurnStarted(request_id, turn=turn), *host.changed_notes(), *earlier, *entries]
         state.commit(opening, [message for message in state.queue if message not in queued])
         self._activate(host, Activity(turn, now_ms(), "model"))
+        trace = self._begin_trace("turn")
+        for entry in opening:
+            trace.observe(entry)
         self._services.nursery.start_soon(self._run_turn, host)
+
+    def _begin_trace(self, kind: RunKind) -> Recorder:
+        self.state.trace = Recorder(self._services.traces, self.state.info, kind)
+        return self.state.trace
+
+    def _end_trace(self, outcome: Outcome, problem: Problem | None) -> None:
+        if trace := self.state.trace:
+            trace.end(outcome, problem)
+        self.state.trace = None
 
     def _activate(self, host: SessionHost, activity: Activity) -> None:
         self._host, self._scope = host, trio.CancelScope()
@@ -176,30 +210,36 @@ class Session:
             with trio.CancelScope(shield=True):
                 try:
                     await roll_back_writes(self.state)
-                    await end_turn(self.state, outcome, problem)
+                    await end_turn(self.state, self._team, outcome, problem)
                 except Exception as error:
                     self.state.unsaved = problem or problem_of(error)
+            self._end_trace(
+                "failed" if self.state.unsaved else outcome, self.state.unsaved or problem
+            )
             self._go_on(outcome == "completed" and not self.state.unsaved)
 
     def _go_on(self, may_go_on: bool) -> None:
         """Starts the next queued message, or rests. A failure leaves the queue as it is."""
         if may_go_on and (queue := self.state.queue):
             with contextlib.suppress(OarlockError, OSError):
-                self._begin(SessionHost(self.state), queue[0].request_id, queue[:1], [])
+                self._begin(SessionHost(self.state, self._team), queue[0].request_id, queue[:1], [])
                 return
         self._release()
 
     async def compact(self) -> None:
         async with self._gate, self._driving():
-            host = SessionHost(self.state)
+            host = SessionHost(self.state, self._team)
             self._activate(host, Activity(None, now_ms(), "compacting"))
+            self._begin_trace("compaction")
         outcome: Outcome = "interrupted"
+        problem = None
         try:
             outcome, problem = await self._attempt(
                 functools.partial(Compactor(host).compact, "manual")
             )
             self.state.commit([])  # Stores the new size of the context.
         finally:
+            self._end_trace(outcome, problem)
             self._go_on(outcome in ("completed", "failed"))
         if problem:
             raise OarlockError(problem.code, **problem.params)

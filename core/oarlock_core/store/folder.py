@@ -16,6 +16,7 @@ class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().resolve()
         self.database = self.path / "oarlock.db"
+        self.traces = self.path / "traces.db"
         self.keys = self.path / "keys.json"
         self.blobs = self.path / "blobs"
         self.locks = self.path / "locks"

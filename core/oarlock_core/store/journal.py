@@ -1,12 +1,13 @@
 """One session's journal, and the few values beside it that are not finished facts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Literal, TypeVar, cast
 
 import msgspec
 
-from ..protocol.entries import Entry, Fact, Rewind, ToolResult
+from ..protocol.changes import FileChange
+from ..protocol.entries import AgentReport, Entry, Fact, Rewind, ToolResult
 from ..protocol.feed import Totals
 from .database import Database, Value
 from .search import SearchIndex
@@ -14,12 +15,22 @@ from .search import SearchIndex
 F = TypeVar("F", bound=Fact)
 T = TypeVar("T")
 END = 2**62
+Changer = ToolResult | AgentReport
 decode_entry = msgspec.json.Decoder(Entry).decode
 
 # prefix: the frozen system prompt and tools. draft: the answer being streamed.
 # queue: messages not yet sent. writing: the files being changed, to roll back after a crash.
 # external: what an external agent calls this session.
 Slot = Literal["prefix", "draft", "queue", "writing", "external"]
+
+
+def changes_in(entries: Iterable[Entry]) -> list[FileChange]:
+    """In the order in which they were made, which for a sub-agent's is before its report."""
+    changers = [entry for entry in entries if isinstance(entry, Changer) and entry.changes]
+    changes = [change for entry in changers for change in entry.changes]
+    if any(isinstance(entry, AgentReport) for entry in changers):
+        changes.sort(key=lambda change: change.at_us)
+    return changes
 
 
 class JournalTable:
@@ -41,7 +52,7 @@ class JournalTable:
             entry.id,
             entry.__struct_config__.tag,
             getattr(entry, "request_id", None),
-            isinstance(entry, ToolResult) and bool(entry.changes),
+            isinstance(entry, Changer) and bool(entry.changes),
             msgspec.json.encode(entry),
         )
         self._search.add(number, entry)
@@ -61,16 +72,40 @@ class JournalTable:
     def after(self, position: int) -> list[Entry]:
         return self._select("position > ? ORDER BY position", position)
 
+    def between(self, first: int, last: int) -> list[Entry]:
+        return self._select("position BETWEEN ? AND ? ORDER BY position", first, last)
+
+    def steps_of_turn(self, start: int) -> list[str]:
+        """The id of each answer, and of each call with a result, in the turn that began there."""
+        return self._database.column(
+            "SELECT iif(kind = 'assistant', id, CAST(body AS TEXT) ->> 'call_id') FROM entries"
+            " WHERE session_id = ?1 AND kind IN ('assistant', 'tool_result') AND position BETWEEN"
+            " ?2 AND (SELECT coalesce(min(position), ?3) FROM entries"
+            " WHERE session_id = ?1 AND kind = 'turn_ended' AND position > ?2)",
+            self.session_id,
+            start,
+            END,
+        )
+
     def of_kind(self, kind: type[F], limit: int = -1) -> list[F]:
         """Latest first."""
         tag = kind.__struct_config__.tag
         return cast(list[F], self._select("kind = ? ORDER BY position DESC LIMIT ?", tag, limit))
 
-    def with_changes(self) -> list[ToolResult]:
+    def with_changes(self) -> list[Changer]:
         found = self._select(
             "has_changes ORDER BY position", index="INDEXED BY entries_with_changes"
         )
-        return cast(list[ToolResult], found)
+        return cast(list[Changer], found)
+
+    def reported_turns(self) -> set[tuple[str, int | None]]:
+        """The sub-agents' turns that this session has heard of."""
+        rows = self._database.run(
+            "SELECT CAST(body AS TEXT) ->> 'session_id', CAST(body AS TEXT) ->> 'agent_turn'"
+            " FROM entries WHERE session_id = ? AND kind = 'agent_report'",
+            self.session_id,
+        )
+        return set(rows)
 
     def has_request(self, request_id: str) -> bool:
         return bool(self._select("request_id = ? LIMIT 1", request_id))

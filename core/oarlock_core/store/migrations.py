@@ -76,3 +76,56 @@ SNAPSHOTS = [
     );
     """,
 ]
+
+TRACES = [
+    """
+    CREATE TABLE runs (
+        id TEXT PRIMARY KEY,
+        session_id TEXT NOT NULL,
+        started_at REAL NOT NULL,
+        status TEXT NOT NULL,
+        duration REAL,
+        tokens INTEGER NOT NULL,
+        cost REAL,
+        title TEXT NOT NULL,
+        words TEXT NOT NULL,
+        body BLOB NOT NULL
+    );
+    CREATE INDEX runs_by_time ON runs (started_at, status, duration, tokens, cost);
+    CREATE INDEX runs_by_status ON runs (status, started_at);
+    CREATE INDEX runs_by_session ON runs (session_id, started_at);
+    CREATE TABLE spans (
+        run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+        id TEXT NOT NULL,
+        body BLOB NOT NULL,
+        UNIQUE (run_id, id)
+    );
+    CREATE TABLE requests (
+        number INTEGER PRIMARY KEY,
+        session_id TEXT NOT NULL,
+        run_id TEXT NOT NULL REFERENCES runs ON DELETE CASCADE,
+        span_id TEXT NOT NULL,
+        at REAL NOT NULL,
+        is_summary INTEGER NOT NULL,
+        link BLOB,
+        marks BLOB NOT NULL,
+        response BLOB,
+        UNIQUE (run_id, span_id)
+    );
+    CREATE INDEX requests_by_session ON requests (session_id, number);
+    CREATE INDEX requests_to_expire ON requests (at) WHERE link IS NOT NULL;
+    CREATE TABLE links (
+        session_id TEXT NOT NULL,
+        hash BLOB NOT NULL,
+        previous BLOB NOT NULL,
+        piece BLOB NOT NULL,
+        PRIMARY KEY (session_id, hash)
+    ) WITHOUT ROWID;
+    CREATE TABLE pieces (
+        session_id TEXT NOT NULL,
+        hash BLOB NOT NULL,
+        data BLOB NOT NULL,
+        UNIQUE (session_id, hash)
+    );
+    """,
+]

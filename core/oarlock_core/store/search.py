@@ -39,7 +39,7 @@ class SearchIndex:
         rows = self._database.run(
             "SELECT sessions.id, project, title, body FROM search"
             " JOIN entries ON number = search.rowid JOIN sessions ON sessions.id = session_id"
-            " WHERE search MATCH ? ORDER BY search.rowid DESC LIMIT ?",
+            " WHERE search MATCH ? AND lead_id IS NULL ORDER BY search.rowid DESC LIMIT ?",
             " ".join(f'"{phrase}"*' for phrase in phrases),
             limit,
         )

@@ -3,7 +3,7 @@
 import msgspec
 
 from ..protocol.errors import OarlockError
-from ..protocol.feed import SessionInfo
+from ..protocol.feed import Parentage, SessionInfo
 from .database import Database, Value
 
 FIELDS = (
@@ -27,13 +27,17 @@ class SessionTable:
     def _select(self, condition: str, *values: Value) -> list[SessionInfo]:
         """An open turn reads as `elsewhere`; the process that drives it knows better."""
         rows = self._database.run(
-            f"SELECT open_turn, {COLUMNS} FROM sessions WHERE {condition}", *values
+            f"SELECT open_turn, lead_id, task_name, role, {COLUMNS} FROM sessions"
+            f" WHERE {condition}",
+            *values,
         )
         return [
             SessionInfo(
-                **dict(zip(FIELDS, row, strict=True)), state="elsewhere" if open_turn else "idle"
+                **dict(zip(FIELDS, row, strict=True)),
+                state="elsewhere" if open_turn else "idle",
+                parent=lead_id and Parentage(lead_id, task_name, role),
             )
-            for open_turn, *row in rows
+            for open_turn, lead_id, task_name, role, *row in rows
         ]
 
     def get(self, session_id: str) -> SessionInfo:
@@ -45,7 +49,11 @@ class SessionTable:
         return next(iter(self._select("request_id = ?", request_id)), None)
 
     def of_project(self, project: str) -> list[SessionInfo]:
-        return self._select("project = ? AND title != '' ORDER BY updated_at DESC", project)
+        listed = "title != '' AND lead_id IS NULL"
+        return self._select(f"project = ? AND {listed} ORDER BY updated_at DESC", project)
+
+    def led_by(self, session_id: str) -> list[SessionInfo]:
+        return self._select("lead_id = ? ORDER BY rowid", session_id)
 
     def ids(self) -> list[str]:
         return self._database.column("SELECT id FROM sessions")
@@ -66,6 +74,8 @@ class SessionTable:
             request_id,
             *(getattr(info, field) for field in FIELDS),
         )
+        if info.parent:
+            self.update(info.id, **msgspec.structs.asdict(info.parent))
 
     def update(self, session_id: str, **changes: Value) -> None:
         if changes:

@@ -4,13 +4,14 @@ import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import msgspec
 from msgspec import Struct
 
 from ..protocol.changes import FileChange, FileDiff, Uncaptured
 from ..protocol.entries import Image, PlanStep
+from ..protocol.feed import Role
 from ..protocol.prompts import Effect, Mode, Question
 from ..providers import ToolSpec
 from ..workspace.workspace import Workspace
@@ -50,11 +51,27 @@ class Action:
     details: str | None = None
 
 
+class Team(Protocol):
+    """A session's sub-agents. Each method returns what to tell the model."""
+
+    async def spawn(self, call_id: str, task_name: str, message: str, role: Role) -> str: ...
+
+    async def follow_up(self, call_id: str, task_name: str, message: str) -> str: ...
+
+    async def interrupt(self, task_name: str) -> str: ...
+
+    async def wait_for_one(self, timeout_s: float) -> str: ...
+
+    async def describe(self) -> str: ...
+
+
 @dataclass
 class ToolContext:
     """`seen` maps the files that the model knows to the hash of their content then."""
 
+    call_id: str
     workspace: Workspace
+    team: Team
     mode: Mode
     seen: Mapping[str, str]
     show_output: Callable[[str], None]

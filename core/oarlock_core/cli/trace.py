@@ -1,0 +1,133 @@
+"""`oarlock trace`."""
+
+import sys
+from collections.abc import Iterator
+from datetime import datetime
+
+import msgspec
+
+from ..protocol.errors import OarlockError
+from ..protocol.traces import CacheMiss, ExplainCache, GetRun, RunDetail, Span
+from ..server import Core
+from ..traces.otlp import to_otlp
+from ..traces.recorder import now
+from ..traces.storage import Tables
+from .headless import DONE, find_session, with_core
+from .terminal import note, one_line, say, wording
+
+BAR_WIDTH = 24
+MISSES = {
+    "model": "the model changed",
+    "tools": "the tools changed",
+    "system": "the system prompt changed",
+    "setting": "{} changed",
+    "message": "message {} changed",
+    "expired": "nothing changed, but the cache had time to expire",
+    "unchanged": "nothing changed",
+}
+
+
+def print_request(folder: str, session_id: str | None, which: str) -> int:
+    async def work(core: Core) -> int:
+        found = find_session(core, folder, session_id).state.info.id
+
+        def body_of(tables: Tables) -> bytes:
+            requests = tables.requests.of_session(found)
+            number = len(requests) if which == "last" else int(which)
+            if not 1 <= number <= len(requests):
+                raise OarlockError("request_not_found", number=which, total=len(requests))
+            if (body := tables.requests.body(requests[number - 1])) is None:
+                raise OarlockError("payload_expired")
+            return body
+
+        body = await core.services.traces.read(body_of)
+        if sys.stdout.isatty():
+            say(body.decode())
+        else:
+            sys.stdout.buffer.write(body)
+        return DONE
+
+    return with_core(work)
+
+
+def print_runs(folder: str, session_id: str | None, otlp: bool) -> int:
+    async def work(core: Core) -> int:
+        found = find_session(core, folder, session_id).state.info.id
+        runs, requests = await core.services.traces.read(
+            lambda tables: (tables.runs.of_session(found), tables.requests.of_session(found))
+        )
+        details = [await core.handle(GetRun(run.id)) for run in runs]
+        if otlp:
+            sys.stdout.buffer.write(msgspec.json.encode(to_otlp(details)) + b"\n")
+            return DONE
+        numbers = {request.span_id: number for number, request in enumerate(requests, 1)}
+        for detail in details:
+            await _print_waterfall(core, detail, numbers)
+        if not details:
+            note("This session has no traces.")
+        return DONE
+
+    return with_core(work)
+
+
+async def _print_waterfall(core: Core, detail: RunDetail, numbers: dict[str, int]) -> None:
+    run, complete = detail.run, detail.completeness
+    length = max((run.ended_at or now()) - run.started_at, 0.001)
+    facts = [
+        f"Turn {run.turn}" if run.turn else run.kind.title(),
+        f"{datetime.fromtimestamp(run.started_at / 1000):%Y-%m-%d %H:%M:%S}",
+        run.status,
+        _time(length),
+        run.tokens and f"{run.tokens:,} tokens",
+        run.cost and f"${run.cost:.4f}",
+        complete and f"{complete.recorded} of {complete.expected} steps traced",
+        f"trace {run.id}",
+    ]
+    say(" · ".join(str(fact) for fact in facts if fact))
+    # A server that reports no cache at all would have every call explained.
+    caches = any(s.usage and s.usage.cache_read + s.usage.cache_write for s in detail.spans)
+    for depth, span in _tree(detail.spans):
+        start, end = span.started_at, span.ended_at or run.started_at + length
+        first = min(BAR_WIDTH - 1, max(0, int((start - run.started_at) / length * BAR_WIDTH)))
+        width = min(BAR_WIDTH - first, max(1, round((end - start) / length * BAR_WIDTH)))
+        bar = (" " * first + "█" * width).ljust(BAR_WIDTH)
+        miss = None
+        if caches and span.id in numbers:
+            miss = await core.handle(ExplainCache(run.id, span.id))
+        label = _label(span, numbers.get(span.id), miss)
+        say(f"  |{bar}| {_time(end - start):>8}  {'  ' * depth}{label}")
+    if run.problem:
+        say(f"  {wording(run.problem)}")
+    say("")
+
+
+def _tree(spans: list[Span]) -> Iterator[tuple[int, Span]]:
+    """Children under their parents, and orphans last."""
+    children: dict[str | None, list[Span]] = {}
+    for span in spans:
+        children.setdefault(span.parent_id, []).append(span)
+    for root in children.pop(None, []):
+        yield 0, root
+        yield from ((1, child) for child in children.pop(root.id, []))
+    yield from ((0, orphan) for orphans in children.values() for orphan in orphans)
+
+
+def _label(span: Span, request: int | None, miss: CacheMiss | None) -> str:
+    usage, attributes = span.usage, span.attributes
+    subject = one_line(str(attributes.get("subject", "")), 50)
+    facts = [
+        f"request {request} {span.name}" if request else f"{span.name} {subject}".strip(),
+        span.status != "completed" and span.status,
+        attributes.get("attempts", 1) != 1 and f"{attributes['attempts']} attempts",
+        span.first_token_ms and f"first token {_time(span.first_token_ms)}",
+        usage and f"in {usage.input + usage.cache_write:,} + {usage.cache_read:,} cached",
+        usage and f"out {usage.output:,}",
+        span.permission != "allowed" and span.permission,
+        attributes.get("sandboxed") and "sandboxed",
+        miss and f"missed the cache: {MISSES[miss.cause].format(miss.subject)}",
+    ]
+    return ", ".join(str(fact) for fact in facts if fact)
+
+
+def _time(milliseconds: float) -> str:
+    return f"{milliseconds:.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"

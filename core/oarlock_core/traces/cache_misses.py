@@ -1,0 +1,60 @@
+"""Why a call did not find the prompt cache."""
+
+import itertools
+
+from ..protocol.entries import Usage
+from ..protocol.traces import CacheMiss, Section
+from .payloads import ParsedRequest, parse_request
+from .storage import Tables
+
+CACHE_LIFE_MS = 5 * 60_000
+EXCERPT = 120
+
+
+def missed(usage: Usage, earlier: Usage) -> bool:
+    """The system prompt and tools can hit while the conversation after them misses."""
+    return usage.cache_read < 0.9 * (earlier.input + earlier.cache_read + earlier.cache_write)
+
+
+def explain_miss(tables: Tables, run_id: str, span_id: str) -> CacheMiss | None:
+    request = tables.requests.of_span(run_id, span_id)
+    usage = tables.runs.span(run_id, span_id).usage
+    if request is None or request.is_summary or usage is None:
+        return None
+    for earlier in tables.requests.before(request):
+        # A call that was refused or cut off has no usage, and may have cached nothing.
+        if earlier_usage := tables.runs.span(earlier.run_id, earlier.span_id).usage:
+            if not missed(usage, earlier_usage):
+                return None
+            old, new = tables.requests.body(earlier), tables.requests.body(request)
+            if old is None or new is None:
+                return None
+            return _first_change(parse_request(old), parse_request(new), request.at - earlier.at)
+    return None
+
+
+def _first_change(old: ParsedRequest, new: ParsedRequest, gap: float) -> CacheMiss:
+    """In the order in which a provider reads a request."""
+    if old.settings["model"] != new.settings["model"]:
+        return CacheMiss("model", gap, "", old.settings["model"], new.settings["model"])
+    if found := _difference(old.tools, new.tools):
+        return CacheMiss("tools", gap, "", *found[1:])
+    if found := _difference(old.system, new.system):
+        return CacheMiss("system", gap, "", *found[1:])
+    for name in sorted({*old.settings, *new.settings}):
+        if (before := old.settings.get(name, "")) != (after := new.settings.get(name, "")):
+            return CacheMiss("setting", gap, name, str(before), str(after))
+    if found := _difference(old.messages, new.messages[: len(old.messages)]):
+        return CacheMiss("message", gap, str(found[0]), *found[1:])
+    return CacheMiss("expired" if gap > CACHE_LIFE_MS else "unchanged", gap)
+
+
+def _difference(old: list[Section], new: list[Section]) -> tuple[int, str, str] | None:
+    """The number of the first section that differs, and both sides from just before there."""
+    pairs = itertools.zip_longest(old, new, fillvalue=Section("", ""))
+    for number, (before, after) in enumerate(pairs, 1):
+        if before != after:
+            characters = enumerate(itertools.zip_longest(before.text, after.text))
+            start = max(0, next((at for at, (a, b) in characters if a != b), 0) - EXCERPT // 4)
+            return number, before.text[start : start + EXCERPT], after.text[start : start + EXCERPT]
+    return None

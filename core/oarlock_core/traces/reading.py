@@ -1,0 +1,66 @@
+"""Answers the commands that read traces."""
+
+from typing import Any
+
+import msgspec
+
+from ..protocol import traces
+from ..protocol.entries import AssistantMessage, Block
+from ..protocol.traces import Completeness, Payload, Run, RunDetail, RunPage, Span
+from ..store import Store
+from .cache_misses import explain_miss
+from .payloads import cut, request_sections, response_sections
+from .storage import Tables, TraceStorage
+
+
+async def handle_trace_command(
+    store: Store, storage: TraceStorage, command: traces.TraceCommand[Any]
+) -> object:
+    match command:
+        case traces.ListRuns():
+            return await storage.read(
+                lambda t: RunPage(*t.runs.page(command), t.runs.stats(command.day_start))
+            )
+        case traces.GetRun():
+            run, spans = await storage.read(
+                lambda t: (t.runs.get(command.run_id), t.runs.spans(command.run_id))
+            )
+            return _detail(store, run, spans)
+        case traces.GetPayload():
+            return await _payload(store, storage, command)
+        case traces.ExplainCache():
+            return await storage.read(lambda t: explain_miss(t, command.run_id, command.span_id))
+    raise NotImplementedError(command.method)
+
+
+def _detail(store: Store, run: Run, spans: list[Span]) -> RunDetail:
+    for span in spans:
+        if span.status == "running" and run.ended_at:
+            span.status, span.ended_at = "interrupted", run.ended_at
+    completeness = None
+    if run.kind == "turn":
+        steps = store.journal(run.session_id).steps_of_turn(run.position)
+        traced = {span.target_id for span in spans}
+        completeness = Completeness(sum(step in traced for step in steps), len(steps))
+    return RunDetail(run, sorted(spans, key=lambda span: span.started_at), completeness)
+
+
+async def _payload(store: Store, storage: TraceStorage, wanted: traces.GetPayload) -> Payload:
+    def stored(tables: Tables) -> Payload:
+        if (request := tables.requests.of_span(wanted.run_id, wanted.span_id)) is None:
+            return Payload("absent")
+        if wanted.part == "response" and request.response:
+            blocks = msgspec.json.decode(request.response, type=list[Block])
+            return cut(response_sections(blocks), wanted.whole)
+        if (body := tables.requests.body(request)) is None:
+            return Payload("expired")
+        return cut(request_sections(body, wanted.part), wanted.whole)
+
+    run, span = await storage.read(
+        lambda t: (t.runs.get(wanted.run_id), t.runs.span(wanted.run_id, wanted.span_id))
+    )
+    if wanted.part == "response" and span.position:
+        for entry in store.journal(run.session_id).between(span.position, span.position):
+            if isinstance(entry, AssistantMessage):
+                return cut(response_sections(entry.blocks), wanted.whole)
+    return await storage.read(stored)

@@ -1,0 +1,136 @@
+"""The trace database, written in batches and off the loop's thread."""
+
+import logging
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+import trio
+
+from ..protocol.feed import Event, Stale
+from ..protocol.stamps import now_ms
+from ..store import Store, migrations
+from ..store.database import Database
+from ..store.requests import RequestTable
+from ..store.runs import RunTable
+
+T = TypeVar("T")
+BATCH_S = 0.25
+DAY_MS = 86_400_000
+log = logging.getLogger(__name__)
+
+
+class Tables:
+    def __init__(self, path: Path) -> None:
+        self.database = Database(path, migrations.TRACES)
+        self.runs = RunTable(self.database)
+        self.requests = RequestTable(self.database)
+
+
+Write = Callable[[Tables], None]
+
+
+class Source(Protocol):
+    def take_writes(self) -> Write: ...
+
+    def writes_failed(self) -> None: ...
+
+
+class TraceStorage:
+    def __init__(self, store: Store, emit: Callable[[Event], None]) -> None:
+        self._store = store
+        self._emit = emit
+        self._tables: Tables | None = None
+        self._pending: dict[Source | Write, Callable[[], Write]] = {}
+        self._sources: set[Source] = set()
+        self._due = trio.Event()
+        self._lock = trio.Lock()
+        self._expired_at = -math.inf
+        self._failing = False
+
+    def changed(self, source: Source) -> None:
+        self._sources.add(source)
+        self._pending[source] = source.take_writes
+        self._due.set()
+
+    def _later(self, write: Write) -> None:
+        self._pending[write] = lambda: write
+        self._due.set()
+
+    def rename(self, session_id: str, title: str) -> None:
+        self._later(lambda tables: tables.runs.rename(session_id, title))
+
+    def forget(self, session_id: str) -> None:
+        def delete(tables: Tables) -> None:
+            tables.runs.delete(session_id)
+            tables.requests.sweep(session_id)
+
+        self._later(delete)
+
+    def close_abandoned(self, session_id: str) -> None:
+        """Call it only while holding the session's lock, and before a new run begins."""
+
+        def close(tables: Tables) -> None:
+            for run in (run for run in tables.runs.running() if run.session_id == session_id):
+                times = (span.ended_at or span.started_at for span in tables.runs.spans(run.id))
+                run.status, run.ended_at = "interrupted", max(times, default=run.started_at)
+                tables.runs.put(run)
+
+        self._later(close)
+
+    async def keep_writing(self) -> None:
+        while True:
+            await self._due.wait()
+            await trio.sleep(BATCH_S)
+            await self.flush()
+
+    async def flush(self) -> None:
+        async with self._lock:
+            pending, sources = self._pending, self._sources
+            self._pending, self._sources, self._due = {}, set(), trio.Event()
+            if not pending:
+                return
+            try:
+                with trio.CancelScope(shield=True):
+                    await self._use(_all_of([take() for take in pending.values()]))
+            except Exception:
+                if not self._failing:
+                    log.exception("Traces could not be stored")
+                self._failing = True
+                for source in sources:
+                    source.writes_failed()
+            else:
+                self._failing = False
+            self._emit(Stale(["runs"]))
+
+    async def read(self, query: Callable[[Tables], T]) -> T:
+        await self.flush()
+        async with self._lock:
+            return await self._use(query)
+
+    async def _use(self, work: Callable[[Tables], T]) -> T:
+        now, days = now_ms(), self._store.preferences.settings().payload_days
+
+        def in_thread() -> T:
+            tables = self._tables = self._tables or Tables(self._store.folder.traces)
+            if now - self._expired_at > DAY_MS / 24:
+                self._expired_at = now
+                _all_of([lambda tables: tables.requests.expire(now - days * DAY_MS)])(tables)
+            return work(tables)
+
+        return await trio.to_thread.run_sync(in_thread)
+
+    async def close(self) -> None:
+        await self.flush()
+        if self._tables:
+            self._tables.database.close()
+
+
+def _all_of(writes: list[Write]) -> Write:
+    def write_all(tables: Tables) -> None:
+        with tables.database.transaction():
+            for write in writes:
+                write(tables)
+
+    return write_all
