@@ -119,9 +119,23 @@ export type AssistantMessage = {
   turn: number | null;
 };
 
+export type AttributeKey = "model" | "effort" | "attempts" | "retried_for" | "stop_reason" | "request_id" | "request_bytes" | "subject" | "call_id" | "permission_reason" | "effects" | "approval_wait_ms" | "sandboxed" | "exit_code" | "output_chars" | "files_changed" | "trigger" | "method" | "tokens_before" | "tokens_after";
+
 export type Block = Text | Thinking | RedactedThinking | ToolCall;
 
 export type BoardChanged = Record<string, never>;
+
+/** The first thing that changed since the session's call before, with a little of each side.
+
+`subject` is a setting's name, or a message's number from 1. With `expired` and `unchanged`
+nothing changed, and `gap_ms` is or is not long enough to explain the miss. */
+export type CacheMiss = {
+  cause: "model" | "tools" | "system" | "setting" | "message" | "expired" | "unchanged";
+  gap_ms: number;
+  subject: string;
+  before: string;
+  after: string;
+};
 
 export type Change = Committed | Delta | DraftDropped | ToolProgress | StatusChanged | Reloaded;
 
@@ -170,6 +184,12 @@ export type Compaction = {
   position: number;
   at: number;
   turn: number | null;
+};
+
+/** Of the answers and tool results in the journal, how many have a span. */
+export type Completeness = {
+  recorded: number;
+  expected: number;
 };
 
 /** Renames it, or changes how it works from the next step on. */
@@ -227,6 +247,7 @@ export type Delta = {
 export type DiskUse = {
   path: string;
   database: number;
+  traces: number;
   attachments: number;
   snapshots: number;
   caches: number;
@@ -276,6 +297,12 @@ export type EntryPage = {
 
 export type ErrorCode = "bad_frame" | "unknown_method" | "bad_params" | "internal" | "too_large" | "disk_full" | "storage_failed" | "database_too_new" | "folder_missing" | "session_not_found" | "no_sessions" | "session_busy" | "session_locked" | "entry_not_found" | "replay_unavailable" | "message_empty" | "message_too_long" | "prompt_gone" | "image_unreadable" | "image_missing" | "instructions_invalid" | "skill_not_found" | "skill_invalid" | "context_size_invalid" | "key_missing" | "key_invalid" | "key_rejected" | "url_invalid" | "provider_unknown" | "provider_unreachable" | "provider_busy" | "provider_rejected" | "model_not_found" | "stream_broken" | "model_refused" | "output_limit" | "context_overflow" | "compaction_failed" | "nothing_to_compact" | "stuck_repeating" | "nothing_to_undo" | "nothing_to_redo" | "undo_conflict" | "undo_failed" | "snapshot_expired" | "job_not_found" | "port_unavailable" | "session_is_agent" | "run_not_found" | "tool_failed" | "request_not_found" | "payload_expired";
 
+/** Null if the call found the cache, or had no call before it. */
+export type ExplainCache = {
+  run_id: string;
+  span_id: string;
+};
+
 export type ExportSession = {
   session_id: string;
   format: "md" | "json";
@@ -288,6 +315,7 @@ export type FileChange = {
   before: FileState | null;
   after: FileState | null;
   by_command: boolean;
+  at_us: number;
 };
 
 /** Modes are permission bits, given only when they changed. */
@@ -346,6 +374,20 @@ export type GetImage = {
   hash: string;
 };
 
+/** `request` is the body as sent, and `messages` the same for reading.
+
+Unless `whole` is set, it is cut to 65,536 characters and 200 lines. */
+export type GetPayload = {
+  run_id: string;
+  span_id: string;
+  part: PayloadPart;
+  whole?: boolean;
+};
+
+export type GetRun = {
+  run_id: string;
+};
+
 export type GetSandbox = Record<string, never>;
 
 export type GetSnapshot = {
@@ -398,6 +440,15 @@ export type ListPresets = Record<string, never>;
 export type ListProjects = Record<string, never>;
 
 export type ListProviders = Record<string, never>;
+
+/** Up to 1,000 runs that began before `before`. `app.stale` says when runs have changed. */
+export type ListRuns = {
+  day_start: number;
+  query?: string;
+  status?: RunStatus | null;
+  before?: number | null;
+  limit?: number;
+};
 
 /** Latest first. A session is listed from its first message on. */
 export type ListSessions = {
@@ -463,6 +514,18 @@ export type Parentage = {
   task_name: string;
   role: Role;
 };
+
+/** `size` counts the characters of the whole. With `absent`, the span has no such part. */
+export type Payload = {
+  state: "present" | "expired" | "absent";
+  sections: Section[];
+  size: number;
+  truncated: boolean;
+};
+
+export type PayloadPart = "messages" | "request" | "system" | "tools" | "response";
+
+export type Permission = "allowed" | "approved" | "denied" | "refused";
 
 export type Phase = "model" | "tools" | "compacting" | "agents";
 
@@ -645,6 +708,60 @@ export type Ruling = {
   reason: "mode" | "granted" | "sandboxed" | "no_sandbox" | "always_asks" | "dangerous";
 };
 
+/** A turn, or a compaction or rewind outside any. `turn_id` is its first entry's.
+
+`title` is the session's and `prompt` the start of the turn's message. A sub-agent's run has
+a `lead_id`. Unknown figures are null. */
+export type Run = {
+  id: string;
+  kind: RunKind;
+  session_id: string;
+  project: string;
+  title: string;
+  model: string;
+  started_at: number;
+  ended_at: number | null;
+  status: RunStatus;
+  lead_id: string | null;
+  turn: number | null;
+  turn_id: string | null;
+  position: number;
+  prompt: string;
+  model_calls: number;
+  tool_calls: number;
+  tokens: number;
+  cost: number | null;
+  problem: Problem | null;
+};
+
+/** Spans come in the order in which they began. Only a turn has `completeness`. */
+export type RunDetail = {
+  run: Run;
+  spans: Span[];
+  completeness: Completeness | null;
+};
+
+export type RunKind = "turn" | "compaction" | "rewind";
+
+/** Latest first. `today` covers all runs since `day_start`, whatever the filter. */
+export type RunPage = {
+  runs: Run[];
+  more: boolean;
+  today: RunStats;
+};
+
+/** The rate and the median are over ended runs. `cost` leaves out the `unpriced` runs. */
+export type RunStats = {
+  runs: number;
+  success_rate: number | null;
+  median_ms: number | null;
+  tokens: number;
+  cost: number | null;
+  unpriced: number;
+};
+
+export type RunStatus = "running" | "completed" | "failed" | "cancelled" | "interrupted";
+
 /** `detail` is the probe's own output. */
 export type SandboxStatus = {
   state: "working" | "not_installed" | "blocked" | "unsupported";
@@ -675,6 +792,12 @@ export type SearchHit = {
   before: string;
   match: string;
   after: string;
+};
+
+/** `label` is a message's role or a tool's name, or empty. */
+export type Section = {
+  label: string;
+  text: string;
 };
 
 export type SessionDeleted = {
@@ -709,7 +832,9 @@ export type SetAside = {
   turn: number | null;
 };
 
-/** Model, effort and mode are what a new session starts with. Null means the default. */
+/** Model, effort and mode are what a new session starts with. Null means the default.
+
+`max_agents` of a session's sub-agents run at once. Traced requests are kept `payload_days`. */
 export type Settings = {
   theme: Theme;
   language: Language;
@@ -719,6 +844,8 @@ export type Settings = {
   effort: Effort | null;
   mode: Mode;
   disabled_skills: string[];
+  max_agents: number;
+  payload_days: number;
 };
 
 /** A skill with a `problem` did not load. */
@@ -744,6 +871,33 @@ export type Snapshot = {
   plan: Plan | null;
   undone: string[];
 };
+
+/** A tool's parent is the model call that asked for it; a summary's is its compaction.
+
+`number` counts the run's model calls from 1. `target_id` is the message, call or entry in
+the conversation, near `position`. `permission` is `allowed` without a question, `approved`
+or `denied` by the user, or `refused` by the mode or for want of anybody to ask. */
+export type Span = {
+  id: string;
+  kind: SpanKind;
+  name: string;
+  started_at: number;
+  parent_id: string | null;
+  ended_at: number | null;
+  status: RunStatus;
+  number: number | null;
+  first_token_ms: number | null;
+  usage: Usage | null;
+  cost: number | null;
+  permission: Permission | null;
+  attributes: Partial<Record<AttributeKey, string | number | boolean>>;
+  problem: Problem | null;
+  target_id: string | null;
+  position: number | null;
+  child_run_id: string | null;
+};
+
+export type SpanKind = "model" | "tool" | "compaction" | "rewind";
 
 /** Lists that changed as a whole, as when another process wrote: fetch them again. */
 export type Stale = {
@@ -894,6 +1048,8 @@ export type UpdateSettings = {
   effort?: Effort | null;
   mode?: Mode;
   disabled_skills?: string[];
+  max_agents?: number;
+  payload_days?: number;
 };
 
 /** Tokens. The first four are disjoint; `reasoning` is a part of `output`. */
@@ -973,6 +1129,10 @@ export type Commands = {
   "changes.revert": { params: RevertChanges; result: null };
   "job.stop": { params: StopJob; result: null };
   "job.publish": { params: PublishPort; result: string };
+  "run.list": { params: ListRuns; result: RunPage };
+  "run.get": { params: GetRun; result: RunDetail };
+  "run.payload": { params: GetPayload; result: Payload };
+  "run.cache_miss": { params: ExplainCache; result: CacheMiss | null };
 };
 
 export type Events = {
