@@ -57,6 +57,20 @@ ErrorCode = Literal[
     "tool_failed",
     "request_not_found",
     "payload_expired",
+    "agent_unknown",
+    "agent_has_no_model",
+    "agent_needs_login",
+    "agent_cannot_plan",
+    "program_missing",
+    "program_exited",
+    "program_garbled",
+    "program_silent",
+    "program_failed",
+    "mcp_file_invalid",
+    "mcp_entry_invalid",
+    "mcp_name_taken",
+    "mcp_untrusted",
+    "mcp_file_changed",
 ]
 
 
