@@ -8,6 +8,7 @@ import { cx } from "@/lib/cx";
 import { inert, isWebLink, revealed } from "@/lib/inert";
 import { markdownBlocks } from "@/lib/markdownBlocks";
 import { CodeBlock } from "./CodeBlock";
+import { hanEmphasis } from "./hanEmphasis";
 
 /** After parsing, because a character reference can spell a control too. */
 function makeInert(node: Nodes) {
@@ -66,7 +67,7 @@ const components: Components = {
 };
 // One tilde is far more often a home folder or "about" than a strike-through.
 const remarkPlugins: Options["remarkPlugins"] = [[remarkGfm, { singleTilde: false }]];
-const rehypePlugins = [() => makeInert];
+const rehypePlugins = [() => makeInert, () => hanEmphasis];
 
 const Block = memo(function Block({ text }: { text: string }) {
   return (

@@ -1,0 +1,16 @@
+import { expect, test } from "vitest";
+import { clock, createFormat } from "./format";
+
+test("an instant follows the chosen time zone across midnight", () => {
+  const at = Date.UTC(2026, 0, 1, 23, 30);
+  expect(createFormat("zh-CN", "Asia/Shanghai").instant(at)).toBe("2026年1月2日 07:30");
+  expect(createFormat("en-US", "UTC").instant(at)).toMatch(/^Jan 1, 2026, 11:30\sPM$/);
+});
+
+test("the clock grows an hour field only when it needs one", () => {
+  expect([-5, 108_000, 3_708_000].map(clock)).toEqual(["00:00", "01:48", "1:01:48"]);
+});
+
+test("a cost under a cent is not shown as free", () => {
+  expect([0.001, 1.234].map(createFormat("en-US", null).cost)).toEqual(["<$0.01", "$1.23"]);
+});

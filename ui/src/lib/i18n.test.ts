@@ -1,0 +1,31 @@
+import { expect, test } from "vitest";
+import { closestLocale, LOCALES } from "./i18n";
+
+function flatten(tree: object, prefix = ""): [key: string, text: string][] {
+  return Object.entries(tree).flatMap(([key, value]) =>
+    typeof value === "string" ? [[prefix + key, value]] : flatten(value, `${prefix}${key}.`),
+  );
+}
+
+/** Each key with the placeholders of its text. English may spell a count of one out. */
+function shape(tree: object) {
+  const holes = (text: string) => [...new Set(text.match(/{{\w+}}/g))].sort();
+  const shapes = flatten(tree).map(([key, text]) => [key, key.endsWith("_one") || holes(text)]);
+  return Object.fromEntries(shapes);
+}
+
+test.each(["zh-CN", "zh-TW"] as const)("%s has English's keys and placeholders", (locale) => {
+  expect(shape(LOCALES[locale])).toEqual(shape(LOCALES["en-US"]));
+  expect(flatten(LOCALES[locale]).filter(([, text]) => !text.trim())).toEqual([]);
+});
+
+test("zh-TW uses Taiwan's own terms", () => {
+  const mainland =
+    /文件夾|默認|設置|服務器|軟件|網絡|信息|搜索|加載|緩存|會話|用戶|智能體|[这个们为务设项]/;
+  expect(flatten(LOCALES["zh-TW"]).filter(([, text]) => mainland.test(text))).toEqual([]);
+});
+
+test("the system's language picks the closest locale", () => {
+  const tags = ["zh", "zh-Hans-HK", "zh-HK", "zh-Hant", "de-DE"];
+  expect(tags.map(closestLocale)).toEqual(["zh-CN", "zh-CN", "zh-TW", "zh-TW", "en-US"]);
+});

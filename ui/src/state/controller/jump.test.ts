@@ -1,0 +1,58 @@
+import { beforeEach, expect, test } from "vitest";
+import { type App, startApp } from "@/testing/harness";
+import { assistant, page, plan, session, snapshot, toolCall, user } from "@/testing/samples";
+
+let app: App;
+beforeEach(async () => {
+  app = await startApp();
+  await app.open("a");
+});
+
+test("a plan call leads to the card, even when that stands pages earlier", async () => {
+  const [first, later] = [
+    assistant(toolCall("update_plan", "first")),
+    assistant(toolCall("update_plan", "later")),
+  ];
+  const opening = app.controller.openMessage("a", "later", later.position);
+  const latest = snapshot("a", { page: page([later], true), plan: plan("first") });
+  await (await app.take("session.snapshot")).reply(latest);
+  for (const entries of [[first], [first], []]) {
+    await (await app.take("session.entries")).reply(page(entries, false, true));
+  }
+  await opening;
+  expect(app.current().local.jump).toEqual({ sessionId: "a", targetId: "first" });
+  expect(app.history("a").entries).toEqual([first]);
+});
+
+test("a message with text of its own is not mistaken for the plan", async () => {
+  const entries = [
+    assistant(toolCall("update_plan", "first")),
+    assistant("Text", toolCall("update_plan", "later")),
+  ] as const;
+  const opening = app.controller.openMessage("a", entries[1].id, entries[1].position);
+  const latest = snapshot("a", { page: page([...entries]), plan: plan("first") });
+  await (await app.take("session.snapshot")).reply(latest);
+  await opening;
+  expect(app.current().local.jump?.targetId).toBe(entries[1].id);
+});
+
+test("a sub-agent's message opens under its lead", async () => {
+  const entry = user("Look");
+  const parent = { lead_id: "a", task_name: "look", role: "explorer" } as const;
+  const child = snapshot("child", { session: session("child", { parent }), page: page([entry]) });
+  const opening = app.controller.openMessage("child", entry.id, entry.position);
+  for (const each of [child, snapshot("a"), child]) {
+    await (await app.take("session.snapshot")).reply(each);
+  }
+  await opening;
+  const jump = { sessionId: "child", targetId: entry.id };
+  expect(app.current().local).toMatchObject({ sessionId: "a", agentId: "child", jump });
+});
+
+test("a message that was rewound away is an error", async () => {
+  const failure = app.controller.openMessage("a", "gone", 1).catch((error) => error.failure);
+  await (await app.take("session.snapshot")).reply(snapshot("a"));
+  for (const _ of ["before", "after"]) await (await app.take("session.entries")).reply(page([]));
+  await (await app.take("session.snapshot")).reply(snapshot("a"));
+  expect(await failure).toMatchObject({ code: "entry_not_found" });
+});

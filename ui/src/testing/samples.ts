@@ -1,0 +1,84 @@
+/** Protocol values for tests. Only what a test is about needs to be given. */
+
+import {
+  type AssistantMessage,
+  type Block,
+  type Change,
+  type Entry,
+  type Plan,
+  PROTOCOL_VERSION,
+  type SessionInfo,
+  type Snapshot,
+  type ToolCall,
+  type ToolResult,
+  type TurnEnded,
+  type Update,
+  type UserMessage,
+} from "@/bridge";
+import { EMPTY_VIEW } from "@/state/runtime";
+
+export const PROJECT = "/project";
+
+let position = 0;
+
+function stamp() {
+  position++;
+  return { id: `entry-${position}`, position, at: 0, turn: 1 };
+}
+
+export function user(text: string, request_id = text): UserMessage {
+  return { kind: "user", request_id, text, images: [], skills: [], files: [], ...stamp() };
+}
+
+export function assistant(...parts: (string | Block)[]): AssistantMessage {
+  const blocks = parts.map(
+    (text): Block => (typeof text === "string" ? { type: "text", text } : text),
+  );
+  const rest = { model: "model", stop_reason: "end_turn", usage: null, cost: null };
+  return { kind: "assistant", blocks, ...rest, ...stamp() };
+}
+
+export function toolCall(name: string, id: string): ToolCall {
+  return { type: "tool_call", id, name, input: {}, defect: null };
+}
+
+export function result(call_id: string, fields: Partial<ToolResult> = {}): ToolResult {
+  const nothing = { duration_ms: null, exit_code: null, diff: null, seen: {} };
+  const lists = { images: [], changes: [], uncaptured: [] };
+  const outcome = { tool: "", status: "ok", text: "" } as const;
+  return { kind: "tool_result", call_id, ...outcome, ...nothing, ...lists, ...stamp(), ...fields };
+}
+
+export function plan(anchor: string): Plan {
+  const steps: Plan["steps"] = [{ step: "Look", status: "pending" }];
+  return { kind: "plan", steps, anchor, updates: 0, ...stamp() };
+}
+
+export function turnEnded(fields: Partial<TurnEnded> = {}): TurnEnded {
+  const ending = { outcome: "completed", mode: "auto", problem: null } as const;
+  return { kind: "turn_ended", ...ending, files: [], uncaptured: [], ...stamp(), ...fields };
+}
+
+export function session(id: string, fields: Partial<SessionInfo> = {}): SessionInfo {
+  const place = { id, project: PROJECT, title: id, created_at: 0, updated_at: 0, parent: null };
+  const setup = { model: "model", effort: null, mode: "auto" } as const;
+  return { ...place, ...setup, state: "idle", outcome: null, ...fields };
+}
+
+export function page(entries: Entry[], more_before = false, more_after = false) {
+  return { entries, more_before, more_after };
+}
+
+export function snapshot(id: string, fields: Partial<Snapshot> = {}): Snapshot {
+  const head = { version: PROTOCOL_VERSION, epoch: "first", sequence: 0, session: session(id) };
+  const live = { draft: null, tools: [], status: EMPTY_VIEW.status };
+  return { ...head, ...live, page: page([]), plan: null, undone: [], ...fields };
+}
+
+export function update(session_id: string, sequence: number, change: Change | string): Update {
+  const delta = { type: "delta", draft_id: "draft", index: 0, kind: "text" } as const;
+  const head = { version: PROTOCOL_VERSION, session_id, epoch: "first", sequence };
+  return { ...head, change: typeof change === "string" ? { ...delta, text: change } : change };
+}
+
+export const committed = (entry: Entry): Change => ({ type: "committed", entry });
