@@ -1,6 +1,7 @@
 """The core as a child process, started again whenever it dies."""
 
 import contextlib
+import logging
 import queue
 import subprocess
 import threading
@@ -14,6 +15,8 @@ HEALTHY_AFTER = 30.0
 EXIT_GRACE = 8.0
 
 CoreState = dict[str, object]
+
+logger = logging.getLogger(__name__)
 
 
 def restart_delay(previous: float, lifetime: float) -> float:
@@ -80,7 +83,9 @@ class CoreProcess:
                     env=self._env,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
                     start_new_session=True,
+                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
                 )
             except OSError as error:
                 self._stopped(str(error))
@@ -88,10 +93,13 @@ class CoreProcess:
             self._input = queue.SimpleQueue()
             pipe = (self._input, self._process.stdin)
             threading.Thread(target=_write, args=pipe, name="core input", daemon=True).start()
+            errors = (self._process.stderr,)
+            threading.Thread(target=_log, args=errors, name="core errors", daemon=True).start()
             self._state = {"kind": "core_started", "generation": self._generation}
             self._report(self._state)
 
     def _stopped(self, detail: str) -> None:
+        logger.info("The core stopped: %s", detail)
         self._process = None
         self._input.put(None)
         self._state = {"kind": "core_stopped", "detail": detail}
@@ -124,3 +132,9 @@ def _write(frames: queue.SimpleQueue[bytes | None], pipe: IO[bytes]) -> None:
         while (data := frames.get()) is not None:
             pipe.write(data)
             pipe.flush()
+
+
+def _log(pipe: IO[bytes]) -> None:
+    with pipe:
+        for line in pipe:
+            logger.warning("core: %s", line.decode(errors="replace").rstrip())

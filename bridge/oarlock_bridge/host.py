@@ -1,5 +1,7 @@
 """The services that the page can ask of the bridge."""
 
+import functools
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -7,29 +9,43 @@ import webview
 
 from . import desktop
 from .core_process import CoreProcess
+from .frame import Frame
+from .outbox import Message
 from .relay import HostError, Service
 from .saved_state import SavedState, write_atomically
 
+PAGE_START_LIMIT = 30.0
+
 
 class Host:
-    def __init__(self, core: CoreProcess, saved: SavedState, folder: str | None) -> None:
+    """`environment` is for the programs that it starts."""
+
+    def __init__(
+        self,
+        core: CoreProcess,
+        frame: Frame,
+        saved: SavedState,
+        folder: str | None,
+        environment: dict[str, str],
+    ) -> None:
         self._core = core
+        self._frame = frame
         self._saved = saved
         self._folder = folder
-        self.window: webview.Window
-        self.labels: dict[str, str] = {}
-        self.ask_for_attention: Callable[[], None] = lambda: None
+        self._environment = environment
+        self._page_ready = threading.Event()
 
     def services(self) -> dict[str, Service]:
         return {
             "core.send": self._core.send,
             "page.attach": self.attach,
             "page.remember": self.remember,
-            "window.describe": self.describe,
+            "window.describe": self._frame.describe,
+            "window.guard": self._frame.guard,
             "folder.pick": self.pick_folder,
             "file.save": self.save_file,
-            "file.reveal": desktop.reveal,
-            "link.open": desktop.open_link,
+            "file.reveal": functools.partial(desktop.reveal, self._environment),
+            "link.open": functools.partial(desktop.open_link, self._environment),
             "notify": self.notify,
         }
 
@@ -40,20 +56,17 @@ class Host:
     def remember(self, state: object) -> None:
         # From now on a reload returns to where the user is, not to the folder of the launch.
         self._folder = None
+        self._page_ready.set()
         try:
             self._saved.update(page=state)
         except OSError as error:
             raise HostError("drafts_not_saved", detail=error.strerror or str(error)) from error
 
-    def describe(self, title: str, background: str, labels: dict[str, str]) -> None:
-        """The page knows the language and the theme; the native parts follow it."""
-        self.labels.update(labels)
-        self.window.localization.update(
-            {"linux.openFolder": labels["openFolder"], "global.saveFile": labels["saveFile"]}
-        )
-        self.window.title = title
-        if background != self._saved.get("background"):
-            self._saved.update(background=background)
+    def stand_in(self, post: Callable[[Message], None], folder: str | None) -> None:
+        """Does what a later launch was asked to do."""
+        self._frame.bring_forward()
+        if folder and self._page_ready.wait(PAGE_START_LIMIT):
+            post({"kind": "folder_opened", "folder": folder})
 
     def pick_folder(self) -> str | None:
         return self._choose(webview.FileDialog.FOLDER)
@@ -69,11 +82,12 @@ class Host:
         return path
 
     def notify(self, title: str, body: str) -> None:
-        self.ask_for_attention()
-        desktop.notify(title, body, self.window.native)
+        self._frame.ask_for_attention()
+        desktop.notify(title, body, self._frame.window.native)
 
     def _choose(self, dialog: webview.FileDialog, name: str = "") -> str | None:
-        chosen = self.window.create_file_dialog(dialog, str(Path.home()), save_filename=name)
+        window = self._frame.window
+        chosen = window.create_file_dialog(dialog, str(Path.home()), save_filename=name)
         if not chosen:
             return None
         return chosen if isinstance(chosen, str) else chosen[0]

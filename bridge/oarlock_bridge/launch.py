@@ -14,16 +14,31 @@ def _window_problem() -> str | None:
     return window_problem()
 
 
-def _open_window(folder: str | None, data: Path, core_environment: dict[str, str]) -> int:
+def _open_window(folder: str | None, data: Path, environment: dict[str, str]) -> int:
     if problem := _window_problem():
+        from .desktop import notify
+
         print(f"oarlock: {problem}", file=sys.stderr)
+        if sys.platform == "linux" and not sys.stderr.isatty():  # Started from a menu.
+            notify("Oarlock", problem, None)
         return 1
-    from .window import run_window
+    from oarlock_core.workspace import bundle
+    from oarlock_core.workspace.environment import MODEL_KEYS, SECRET_NAME
+
+    from .window import Launch, run_window
 
     # -P keeps the current folder, which may be anybody's repository, off the import path.
-    core = [sys.executable, "-P", "-m", "oarlock_bridge.launch", "core"]
-    debug_port = int(os.environ.get("OARLOCK_DEBUG_PORT", 0)) or None
-    return run_window(core, core_environment, folder, data, debug_port)
+    module = [] if bundle.FOLDER else ["-P", "-m", "oarlock_bridge.launch"]
+    launch = Launch(
+        folder,
+        data,
+        core_command=[sys.executable, *module, "core"],
+        core_environment=environment | bundle.relaunch_variables,
+        environment={name: value for name, value in environment.items() if name not in MODEL_KEYS},
+        secrets=[value for name, value in environment.items() if SECRET_NAME.search(name)],
+        debug_port=int(os.environ.get("OARLOCK_DEBUG_PORT", 0)) or None,
+    )
+    return run_window(launch)
 
 
 def main() -> None:

@@ -23,6 +23,8 @@ ENGINE_LIBRARIES = {
     "libXdamage.so.1": "libxdamage1",
     "libXrandr.so.2": "libxrandr2",
     "libXtst.so.6": "libxtst6",
+    "libxcb-dri3.so.0": "libxcb-dri3-0",
+    "libxkbcommon.so.0": "libxkbcommon0",
     "libxkbfile.so.1": "libxkbfile1",
 }
 X11_LIBRARIES = {
@@ -36,6 +38,7 @@ X11_LIBRARIES = {
     "libxcb-shape.so.0": "libxcb-shape0",
     "libxcb-xkb.so.1": "libxcb-xkb1",
 }
+RENAMED = " (from Debian 13 and Ubuntu 24.04 on, libasound2 is libasound2t64)"
 HEADLESS_HINT = "`oarlock run PROMPT` works without a window."
 
 
@@ -55,10 +58,12 @@ def _linux_problem() -> str | None:
     default_platform = "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
     on_x11 = (os.environ.get("QT_QPA_PLATFORM") or default_platform) == "xcb"
     libraries = ENGINE_LIBRARIES | X11_LIBRARIES if on_x11 else ENGINE_LIBRARIES
-    if missing := [package for name, package in libraries.items() if not _loads(name)]:
+    if missing := [name for name in libraries if not _loads(name)]:
+        packages = " ".join(libraries[name] for name in missing)
         return (
-            "System libraries that Qt needs are missing. On Debian or Ubuntu, run "
-            f"`sudo apt-get install {' '.join(missing)}`."
+            f"System libraries that Qt needs are missing: {', '.join(missing)}. On Debian or "
+            f"Ubuntu, run `sudo apt-get install {packages}`"
+            f"{RENAMED if 'libasound2' in packages else ''}. {HEADLESS_HINT}"
         )
     if not on_x11:
         return None

@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from . import bundle
+
 MODEL_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY")
 SECRET_NAME = re.compile(
     r"KEYS?(_|$)|TOKEN(_|$)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|(^|_)(PASS|PAT|AUTH|DSN)(_|$)"
@@ -79,9 +81,19 @@ def _login_path() -> list[str]:
 def find_program(name: str) -> str | None:
     """For programs that Oarlock itself runs. The system's come first, since a folder on the
     user's PATH, such as a project's virtual environment, may be writable from the sandbox."""
-    folders = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"]
-    folders += [folder for folder in search_path().split(os.pathsep) if os.path.isabs(folder)]
-    return shutil.which(name, path=os.pathsep.join(folders))
+    if sys.platform == "win32":
+        # Git's bash, not the one on the PATH, which starts WSL.
+        name, folders = f"{name}.exe", [os.path.expandvars(r"%ProgramFiles%\Git\bin")]
+    else:
+        folders = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin"]
+    bundled = [os.path.join(bundle.FOLDER, "bin")] if bundle.FOLDER else []
+
+    def find_in(folders: list[str]) -> str | None:
+        # Whole paths, because for a bare name Windows would try the current folder first.
+        paths = (os.path.join(folder, name) for folder in folders if os.path.isabs(folder))
+        return next(filter(shutil.which, paths), None)
+
+    return find_in(bundled + folders) or find_in(search_path().split(os.pathsep))
 
 
 def user_environment() -> dict[str, str]:

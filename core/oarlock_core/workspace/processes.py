@@ -16,15 +16,19 @@ from types import ModuleType
 import trio
 
 from ..protocol.stamps import new_id
-from . import reaper
+from . import bundle, reaper
 
 CORE_MARK = new_id()
 GRACE_S = 0.5
+# Windows' counterpart of a new session: Ctrl+C in a terminal reaches the core alone.
+OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 numbers = itertools.count()
 
 
 def helper_command(module: ModuleType) -> list[str]:
     """Runs a module that needs only the standard library, and so starts at once."""
+    if bundle.FOLDER:
+        return bundle.helper_command(module.__name__)
     return [sys.executable, "-I", "-S", str(module.__file__)]
 
 
@@ -32,18 +36,20 @@ def helper_command(module: ModuleType) -> list[str]:
 def _reaper() -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [*helper_command(reaper), CORE_MARK],
+        env=os.environ | bundle.relaunch_variables,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         bufsize=0,
         start_new_session=True,
+        creationflags=OWN_GROUP,
     )
 
 
 def _tell_reaper(line: str) -> None:
     pipe = _reaper().stdin
     assert pipe
-    with contextlib.suppress(BrokenPipeError):
+    with contextlib.suppress(OSError):
         pipe.write(f"{line}\n".encode())
 
 
@@ -72,6 +78,7 @@ class Process:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
+            creationflags=OWN_GROUP,
         )
         self.pid = self._popen.pid
         _tell_reaper(f"+{self.pid}")

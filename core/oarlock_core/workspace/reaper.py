@@ -12,7 +12,8 @@ KILL = 9
 
 def kill_group(leader: int, signal: int = KILL) -> None:
     if sys.platform == "win32":
-        os.system(f"taskkill /F /T /PID {leader} >NUL 2>&1")
+        # By its full path, because Windows would look in the current folder first.
+        os.system(rf"%SystemRoot%\System32\taskkill /F /T /PID {leader} >NUL 2>&1")
         return
     try:  # noqa: SIM105 (contextlib would slow this program's start)
         os.killpg(leader, signal)

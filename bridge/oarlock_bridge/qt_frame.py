@@ -1,0 +1,157 @@
+"""The frame on Linux, and what pywebview leaves open on Qt: navigation, new windows, devices."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import webview
+from PySide6.QtCore import QByteArray, QPoint, Qt, QTimer, QtMsgType, QUrl, qInstallMessageHandler
+from PySide6.QtGui import QColor
+from PySide6.QtWebEngineCore import (
+    QWebEngineNavigationRequest,
+    QWebEnginePage,
+    QWebEngineSettings,
+)
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+
+from .frame import Frame
+from .requirements import HEADLESS_HINT, PAGE
+
+GRANTS_DEVICES = "--use-fake-ui-for-media-stream"
+
+logger = logging.getLogger(__name__)
+
+
+class QtFrame(Frame):
+    _question: QMessageBox | None = None
+
+    @property
+    def _native(self) -> Any:
+        return self.window.native
+
+    def show(self) -> None:
+        _start_qt()
+        _adapt_pywebview()
+        self.window.events.before_show += self._furnish
+        webview.start(gui="qt", icon=str(PAGE.with_name("icon.svg")))
+
+    def _furnish(self) -> None:
+        native = self._native
+        view = native.webview
+        page = view.page()
+        _secure(page, QUrl(self._url))
+        page.setBackgroundColor(QColor(self._background))
+        clipboard = QWebEngineSettings.WebAttribute.JavascriptCanAccessClipboard
+        page.settings().setAttribute(clipboard, True)
+        page.renderProcessTerminated.connect(lambda *_: QTimer.singleShot(500, view, view.reload))
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        view.customContextMenuRequested.connect(self._show_menu)
+        view.setFocus()
+        self._handle_signals()  # No sooner, or pywebview's own handler would replace ours.
+        # Qt brings a window back from a screen that has gone, and ignores damaged bytes.
+        geometry = str(self._saved.get("geometry")).encode(errors="replace")
+        native.restoreGeometry(QByteArray.fromBase64(geometry))
+
+    def _show_menu(self, point: QPoint) -> None:
+        view = self._native.webview
+        request = view.lastContextMenuRequest()
+        action = QWebEnginePage.WebAction
+        actions = {"copy": action.Copy} if request.selectedText() else {}
+        if request.isContentEditable():
+            actions = {"cut": action.Cut, "copy": action.Copy, "paste": action.Paste}
+        if not actions:
+            return
+        menu = QMenu(view)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for name, web_action in actions.items():
+            item = view.page().action(web_action)
+            item.setText(self._labels.get(name, item.text()))
+            menu.addAction(item)
+        menu.popup(view.mapToGlobal(point))
+
+    def bring_forward(self) -> None:
+        def present(native: Any) -> None:
+            native.setWindowState(native.windowState() & ~Qt.WindowState.WindowMinimized)
+            native.raise_()
+            native.activateWindow()
+
+        self._on_gui_thread(present)
+
+    def ask_for_attention(self) -> None:
+        self._on_gui_thread(QApplication.alert)
+
+    def _on_gui_thread(self, act: Callable[[Any], None]) -> None:
+        self.window.events.shown.wait()
+        native = self._native
+        native.create_window_trigger.emit(lambda: act(native))
+
+    def _geometry(self) -> object:
+        return self._native.saveGeometry().toBase64().toStdString()
+
+    def _close_or_ask(self, ask: bool) -> bool:
+        """The question does not block, so that a signal can still close the window."""
+        if self._question:
+            self._question.close()
+        if not ask:
+            return True
+        self._question = box = QMessageBox(self._native)
+        box.setWindowTitle("Oarlock")
+        box.setText(f"<b>{self._labels['quitQuestion']}</b>")
+        box.setInformativeText(self._labels["quitDetail"])
+        leave = box.addButton(self._labels["quit"], QMessageBox.ButtonRole.DestructiveRole)
+        leave.clicked.connect(self.leave, Qt.ConnectionType.QueuedConnection)
+        box.setDefaultButton(box.addButton(self._labels["stay"], QMessageBox.ButtonRole.RejectRole))
+        box.open()
+        return False
+
+
+def _start_qt() -> None:
+    """Where Qt cannot reach a screen it aborts, and the log alone would say why."""
+    if sys.platform == "linux" and os.geteuid() == 0:
+        os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # Chromium refuses to sandbox root.
+    os.environ["QT_API"] = "pyside6"
+    said: list[str] = []
+
+    def listen(kind: QtMsgType, context: object, message: str) -> None:
+        logger.warning("Qt: %s", message)
+        if kind == QtMsgType.QtFatalMsg:
+            cause = "\n".join(said) or message
+            print(f"oarlock: Qt cannot open a window.\n{cause}\n{HEADLESS_HINT}", file=sys.stderr)
+            os._exit(1)
+        said.append(message)
+
+    QApplication.setApplicationName("Oarlock")
+    QApplication.setDesktopFileName("oarlock")
+    # Not for longer: on Chromium's threads, a handler in Python could deadlock.
+    qInstallMessageHandler(listen)
+    QApplication(["oarlock"])
+    qInstallMessageHandler(None)
+
+
+def _adapt_pywebview() -> None:
+    """Must run before the web engine starts, which reads its flags once."""
+    from webview.platforms import qt
+    from webview.util import environ_append
+
+    def append_safe_flags(key: str, *flags: str) -> None:
+        environ_append(key, *(flag for flag in flags if flag != GRANTS_DEVICES))
+
+    def log_console(page: object, level: object, message: str, line: int, source: str) -> None:
+        logger.warning("page: %s", message)
+
+    vars(qt)["environ_append"] = append_safe_flags
+    page_class: Any = qt.BrowserView.WebPage
+    page_class.javaScriptConsoleMessage = log_console
+
+
+def _secure(page: Any, allowed: QUrl) -> None:
+    def guard(request: QWebEngineNavigationRequest) -> None:
+        if not (request.isMainFrame() and request.url() == allowed):
+            request.reject()
+
+    page.navigationRequested.connect(guard)
+    page.nav_handler = None  # It would hand any new window's address to the browser.
+    page.featurePermissionRequested.disconnect()
+    page.permissionRequested.connect(lambda permission: permission.deny())

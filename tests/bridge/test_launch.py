@@ -1,0 +1,43 @@
+"""Where no window can open, the program says what to do, and the rest of it works."""
+
+import pytest
+
+from oarlock_core.scripted import Reply
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({}, "There is no display"),
+        ({"DISPLAY": "nonsense"}, "The display nonsense cannot be reached"),
+        ({"QT_QPA_PLATFORM": "nonsense"}, 'platform plugin "nonsense"'),
+    ],
+)
+def test_without_a_display(oarlock, variables, cause):
+    done = oarlock(**variables)
+    assert done.returncode == 1
+    assert cause in done.stderr
+    assert "oarlock run" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_without_qts_libraries(oarlock, model, tmp_path):
+    """An empty file that the linker finds first makes a library as unloadable as a missing one."""
+    (tmp_path / "libraries").mkdir()
+    for name in ("libnss3.so", "libxcb-cursor.so.0", "libglib-2.0.so.0"):
+        (tmp_path / "libraries" / name).touch()
+    broken = {"LD_LIBRARY_PATH": str(tmp_path / "libraries")}
+    window = oarlock(**broken)
+    assert window.returncode == 1
+    assert "`sudo apt-get install libnss3 libglib2.0-0 libxcb-cursor0`" in window.stderr
+
+    model.add(Reply("It works."))
+    turn = oarlock("run", "Hello", **broken)
+    assert (turn.returncode, turn.stdout.strip()) == (0, "It works.")
+
+
+def test_headless_commands_import_nothing_graphical(oarlock):
+    imports = oarlock("sessions", PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "oarlock_core.cli" in imports
+    assert "webview" not in imports
+    assert "PySide6" not in imports
