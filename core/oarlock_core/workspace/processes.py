@@ -9,7 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from types import ModuleType
 
@@ -53,6 +53,12 @@ def _tell_reaper(line: str) -> None:
         pipe.write(f"{line}\n".encode())
 
 
+def _new_mark() -> str:
+    """Starts the reaper too, so that no marked process ever runs without one."""
+    _reaper()
+    return f"{CORE_MARK}-{next(numbers)}-"
+
+
 class Process:
     """Create it on the trio thread: the sandbox dies with the thread that started it.
 
@@ -67,8 +73,7 @@ class Process:
         on_output: Callable[[bytes], None],
         contained: bool,
     ) -> None:
-        _reaper()
-        self._mark = f"{CORE_MARK}-{next(numbers)}-"
+        self._mark = _new_mark()
         self._contained = contained
         self._popen = subprocess.Popen(
             argv,
@@ -114,3 +119,39 @@ class Process:
             reaper.kill_marked(self._mark)
         self._pump.join(GRACE_S)
         _tell_reaper(f"-{self.pid}")
+
+
+@contextlib.asynccontextmanager
+async def open_piped(
+    argv: list[str], folder: Path, environment: dict[str, str]
+) -> AsyncIterator[trio.Process]:
+    """A program to talk to. Leaving closes its input, and then ends its whole tree."""
+    mark = _new_mark()
+    process = await trio.lowlevel.open_process(
+        argv,
+        cwd=folder,
+        env={**environment, reaper.MARK: mark},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        creationflags=OWN_GROUP,
+    )
+    _tell_reaper(f"+{process.pid}")
+    assert process.stdin
+    assert process.stdout
+    assert process.stderr
+    try:
+        yield process
+    finally:
+        with trio.CancelScope(shield=True):
+            await process.stdin.aclose()
+            for ending in (signal.SIGTERM, reaper.KILL):
+                with trio.move_on_after(GRACE_S):
+                    await process.wait()
+                reaper.kill_group(process.pid, ending)
+            await trio.to_thread.run_sync(reaper.kill_marked, mark)
+            await process.wait()
+            await process.stdout.aclose()
+            await process.stderr.aclose()
+        _tell_reaper(f"-{process.pid}")
