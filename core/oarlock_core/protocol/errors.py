@@ -110,6 +110,7 @@ ErrorCode = Literal[
     "merge_blocked",
     "checkout_mixed",
     "nested_repository",
+    "task_stopped",
 ]
 
 
