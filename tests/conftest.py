@@ -1,5 +1,6 @@
 import os
 import subprocess
+import threading
 
 import pytest
 from hypothesis import settings
@@ -63,3 +64,11 @@ def oarlock(env, project):
         return subprocess.run(command, input=input, cwd=cwd, env=environment, **options)
 
     return run
+
+
+@pytest.fixture
+def release():
+    """Holds a scripted reply in mid-stream until it is set."""
+    event = threading.Event()
+    yield event
+    event.set()

@@ -1,5 +1,4 @@
 import re
-import threading
 from pathlib import Path
 
 import pytest
@@ -24,13 +23,6 @@ def agents(session):
 
 def held(release, text="Working"):
     return Reply(text, hold=release)
-
-
-@pytest.fixture
-def release():
-    event = threading.Event()
-    yield event
-    event.set()
 
 
 def test_spawning_returns_at_once_and_the_answer_arrives_once(session, model, release):
