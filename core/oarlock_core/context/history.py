@@ -63,6 +63,7 @@ class History:
         self.told: dict[str, str] = {}
         self.seen: dict[str, str] = {}
         self.call_ids: dict[str, int] = {}
+        self._answered_in: dict[str, int] = {}
         joined = [e.text for e in self.entries if isinstance(e, Note) and e.topic == "tools"]
         tools = msgspec.json.decode(joined[-1], type=list[ToolSpec]) if joined else []
         self.prefix = Prefix(self.frozen.system, [*self.frozen.tools, *tools])
@@ -98,6 +99,8 @@ class History:
             self._project(entry)
 
     def _project(self, entry: Entry) -> None:
+        if isinstance(entry, ToolResult) and entry.call_id not in self.call_ids:
+            return  # An external agent's changes that none of its calls explains.
         is_answer = isinstance(entry, AssistantMessage)
         self._extend("assistant" if is_answer else "user", list(self.parts_of(entry)))
         match entry:
@@ -115,13 +118,17 @@ class History:
             return
         if not self.messages or self.messages[-1].role != role:
             self.messages.append(Message("user" if role == "user" else "assistant", []))
-        message = self.messages[-1]
+        # An external agent's calls overlap, yet each result must follow its own call.
+        first = parts[0]
+        at = self._answered_in[first.call_id] if isinstance(first, ToolOutput) else -1
+        message = self.messages[at]
         message.parts += parts
         message.wire = None
         self.tokens += sum(map(estimate, parts))
         for part in parts:
             if isinstance(part, ToolCall):
                 self.call_ids[part.id] = len(self.call_ids)
+                self._answered_in[part.id] = len(self.messages)
             elif isinstance(part, ToolOutput):
                 message.parts.sort(key=self._rank)
 

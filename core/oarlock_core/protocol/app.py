@@ -10,7 +10,7 @@ from .prompts import Mode
 
 Theme = Literal["system", "light", "dark"]
 Language = Literal["system", "en-US", "zh-CN", "zh-TW"]
-Wire = Literal["anthropic", "openai"]
+Wire = Literal["anthropic", "openai", "acp"]
 
 
 class Settings(Struct, frozen=True):

@@ -73,7 +73,9 @@ class SessionHost:
         return self._state.info.effort
 
     async def connect(self) -> Connection:
-        if self._model_name != self._state.info.model:
+        wanted = self._state.info.model
+        # An external agent can take over only between turns.
+        if wanted != self._model_name and not wanted.startswith("agent/"):
             self._choose_model()
             self._connection = None
         self._connection = self._connection or await self._catalogue.connect(self._model_name)
