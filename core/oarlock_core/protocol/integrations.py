@@ -1,7 +1,140 @@
 """MCP servers and external agents."""
 
+from typing import Literal
+
+from msgspec import Struct
+
 from .commands import Command, R
+from .errors import Problem
+
+
+class McpEntry(Struct, frozen=True, omit_defaults=True):
+    """A server as `mcpServers` has it: a `command` to start, or a `url` to reach."""
+
+    command: str = ""
+    args: list[str] = []
+    env: dict[str, str] = {}
+    cwd: str = ""
+    url: str = ""
+    headers: dict[str, str] = {}
+    disabled: bool = False
+
+
+class McpTool(Struct, frozen=True):
+    name: str
+    description: str
+
+
+class McpServer(Struct, frozen=True):
+    """`entry` is null when it could not be read. An `idle` server starts when it is needed."""
+
+    name: str
+    scope: Literal["user", "project"]
+    entry: McpEntry | None
+    state: Literal["off", "idle", "starting", "ready", "failed"]
+    tools: list[McpTool] = []
+    problem: Problem | None = None
+
+
+class ProjectMcp(Struct, frozen=True):
+    """A project's `.mcp.json`. An answer holds for the content with this `digest` only."""
+
+    path: str
+    text: str
+    digest: str
+    trust: Literal["unasked", "trusted", "refused"]
+
+
+class McpOverview(Struct, frozen=True):
+    """`path` is the user's `mcp.json`; `problems` are those of whole files."""
+
+    path: str
+    servers: list[McpServer]
+    project_file: ProjectMcp | None
+    problems: list[Problem]
+
+
+class ExternalAgent(Struct, frozen=True):
+    """A program that speaks the Agent Client Protocol. Its model id is `agent/ID`."""
+
+    id: str
+    name: str
+    command: str
+    args: list[str] = []
+    env: dict[str, str] = {}
+
+
+class AgentPreset(Struct, frozen=True):
+    agent: ExternalAgent
+    install: str
+
+
+class AgentListing(Struct, frozen=True):
+    """Only an `added` agent is in the model picker. `install` is a preset's command for that."""
+
+    agent: ExternalAgent
+    added: bool
+    installed: bool
+    install: str | None
 
 
 class IntegrationCommand(Command[R]):
     pass
+
+
+class ListMcp(IntegrationCommand[McpOverview]):
+    """With `start`, servers that have not run yet start in the background."""
+
+    method = "mcp.list"
+    project: str | None
+    start: bool = False
+
+
+class SaveMcpServer(IntegrationCommand[None]):
+    """Writes it to the user's `mcp.json`, in place of the server named `replaces`."""
+
+    method = "mcp.save"
+    name: str
+    entry: McpEntry
+    replaces: str | None = None
+
+
+class RemoveMcpServer(IntegrationCommand[None]):
+    method = "mcp.remove"
+    name: str
+
+
+class RestartMcpServer(IntegrationCommand[None]):
+    method = "mcp.restart"
+    project: str | None
+    name: str
+
+
+class TrustProjectMcp(IntegrationCommand[None]):
+    method = "mcp.trust"
+    project: str
+    digest: str
+    trusted: bool
+
+
+class ListExternalAgents(IntegrationCommand[list[AgentListing]]):
+    method = "external.list"
+
+
+class SaveExternalAgent(IntegrationCommand[None]):
+    """Starts nothing."""
+
+    method = "external.save"
+    agent: ExternalAgent
+
+
+class RemoveExternalAgent(IntegrationCommand[None]):
+    method = "external.remove"
+    id: str
+
+
+class CheckExternalAgent(IntegrationCommand[str]):
+    """Starts it, greets it and ends it. The result is the name and version that it gives."""
+
+    method = "external.check"
+    id: str

@@ -6,24 +6,29 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+import msgspec
 import trio
 from msgspec.structs import replace
 
-from ..protocol.app import Model, Preset, Provider
+from ..protocol.app import Model, Provider
 from ..protocol.commands import SaveProvider
 from ..protocol.entries import Usage
 from ..protocol.errors import OarlockError
 from ..store import Store
-from .messages import Client, Completion, OnDelta
-from .models import ANTHROPIC, NEWEST, guess_model, qualified, split
+from .agents import AGENT, AgentList, as_model
+from .failures import not_an_api
+from .messages import Client, Completion, OnDelta, ProviderError
+from .models import ANTHROPIC, NEWEST, check_id, guess_model, qualified, split
+from .presets import HOSTED, PRESETS
 from .prices import cost_of
 
-PRESETS = [
-    Preset(ANTHROPIC, "Anthropic", "anthropic", "https://api.anthropic.com"),
-    Preset("custom", "Anthropic-compatible", "anthropic", ""),
-]
-ENVIRONMENT_PREFIX = {ANTHROPIC: "ANTHROPIC"}
+__all__ = ["PRESETS", "Catalogue", "Connection"]
+
+ENVIRONMENT_PREFIX = {ANTHROPIC: "ANTHROPIC", "openai": "OPENAI"}
+# People often paste the endpoint where its base is wanted.
+ENDPOINT = re.compile(r"/(chat/completions|v1/messages)$")
 ASSUMED_WINDOW = 200_000
+CHECK_TIME_S = 30
 Saved = dict[str, Provider]
 
 in_thread = functools.partial(trio.to_thread.run_sync, abandon_on_cancel=True)
@@ -33,6 +38,7 @@ in_thread = functools.partial(trio.to_thread.run_sync, abandon_on_cancel=True)
 class Connection:
     client: Client
     model: Model
+    provider: Provider
     reached: bool = False
 
     async def stream(self, body: bytes, on_delta: OnDelta) -> Completion:
@@ -43,50 +49,61 @@ class Connection:
     async def cost_of(self, usage: Usage | None) -> float | None:
         if usage is None:
             return None
-        return await in_thread(cost_of, usage, *split(self.model.id))
+        return await in_thread(cost_of, usage, self.provider, split(self.model.id)[1])
 
 
 class Catalogue:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._agents = AgentList(store)
         self._clients: dict[tuple[str, str, str], Client] = {}
 
     def _saved(self) -> Saved:
         return self._store.preferences.get("providers", Saved)
 
     def providers(self) -> list[Provider]:
-        saved = self._saved()
-        return [self.provider(provider_id) for provider_id in {ANTHROPIC: None} | saved]
+        from_environment = [
+            provider_id
+            for provider_id in ENVIRONMENT_PREFIX
+            if _variable(provider_id, "API_KEY") or _variable(provider_id, "BASE_URL")
+        ]
+        ids = dict.fromkeys([ANTHROPIC, *from_environment, *self._saved()])
+        agents = self._agents.as_provider()
+        return [*map(self.provider, ids), *([agents] if agents.models else [])]
 
     def provider(self, provider_id: str) -> Provider:
         """A key in the environment goes to the environment's address, and a stored key to the
         stored one. With no key stored, the environment fills in."""
+        if provider_id == AGENT:
+            return self._agents.as_provider()
         provider = self._saved().get(provider_id)
-        if prefix := ENVIRONMENT_PREFIX.get(provider_id):
-            preset = next(preset for preset in PRESETS if preset.id == provider_id)
-            url = os.environ.get(f"{prefix}_BASE_URL", "").rstrip("/") or preset.base_url
+        if preset := next((preset for preset in PRESETS if preset.id == provider_id), None):
+            url = _base_of(_variable(provider_id, "BASE_URL")) or preset.base_url
             provider = provider or Provider(preset.id, preset.name, preset.wire, url)
             unkeyed = provider.key_source == "none" and provider.base_url == url
-            if unkeyed and os.environ.get(f"{prefix}_API_KEY", "").strip():
+            if unkeyed and _variable(provider_id, "API_KEY"):
                 provider = replace(provider, key_source="environment")
         if provider is None:
             raise OarlockError("provider_unknown", provider=provider_id)
         models = self._store.preferences.get(_models_key(provider), list[Model])
         models = models or [guess_model(name) for name in NEWEST if provider_id == ANTHROPIC]
         # A server of one's own often needs no key.
-        ready = provider.key_source != "none" or prefix is None
-        return replace(provider, models=models, ready=ready)
+        needs_key = provider_id == ANTHROPIC or provider.base_url in HOSTED
+        return replace(
+            provider, models=models, ready=provider.key_source != "none" or not needs_key
+        )
 
     async def save(self, wanted: SaveProvider) -> Provider:
-        url = wanted.base_url.strip().rstrip("/")
+        url = _base_of(wanted.base_url)
         _check_url(url)
-        if not re.fullmatch(r"[\w.-]{1,40}", wanted.id):
-            raise OarlockError("bad_params", detail="a provider's id is one short word")
+        check_id(wanted.id)
+        if wanted.id == AGENT or wanted.wire == "acp":
+            raise OarlockError("bad_params", detail="an external agent is not added as a provider")
         old = self._saved().get(wanted.id)
         provider = Provider(wanted.id, wanted.name.strip() or wanted.id, wanted.wire, url)
         if wanted.key is None:
-            # A key does not follow its provider to another host.
-            if old and urlsplit(old.base_url).netloc == urlsplit(url).netloc:
+            # A key does not follow its provider to another host, or from https to http.
+            if old and urlsplit(old.base_url)[:2] == urlsplit(url)[:2]:
                 provider = replace(provider, key_source=old.key_source)
         elif wanted.key.strip():
             place = await in_thread(self._store.keys.put, wanted.id, _checked_key(wanted.key))
@@ -109,10 +126,18 @@ class Catalogue:
     async def check(self, provider_id: str) -> Provider:
         provider = self.provider(provider_id)
         client = await self._client(provider)
-        with trio.move_on_after(30) as deadline:
-            models = await client.list_models()
-        if deadline.cancelled_caught:
-            raise OarlockError("provider_unreachable", url=provider.base_url, detail="timed out")
+        try:
+            with trio.fail_after(CHECK_TIME_S):
+                models = await client.list_models()
+        except trio.TooSlowError as error:
+            url = provider.base_url
+            raise OarlockError("provider_unreachable", url=url, detail="timed out") from error
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise not_an_api(provider.name, "a list of models") from error
+        except ProviderError as error:
+            if error.problem.code != "model_not_found":
+                raise
+            models = []  # Not every server has a list.
         self.set_models(provider, models)
         return self.provider(provider_id)
 
@@ -125,12 +150,15 @@ class Catalogue:
         provider = self.provider(split(model_id)[0])
         if not provider.ready:
             raise OarlockError("key_missing", provider=provider.name)
-        _check_url(provider.base_url)
+        if provider.wire != "acp":
+            _check_url(provider.base_url)
         return self.describe(model_id)
 
     def describe(self, model_id: str) -> Model:
-        provider = self.provider(split(model_id)[0])
-        model_id = qualified(*split(model_id))
+        provider_id, name = split(model_id)
+        if provider_id == AGENT:
+            return as_model(self._agents.get(name))
+        provider, model_id = self.provider(provider_id), qualified(provider_id, name)
         return next((m for m in provider.models if m.id == model_id), guess_model(model_id))
 
     def window(self, model: Model) -> int:
@@ -147,10 +175,13 @@ class Catalogue:
         self._store.preferences.put(key, learned | {model.id: tokens})
 
     async def connect(self, model_id: str) -> Connection:
-        model = self.model(model_id)
-        return Connection(await self._client(self.provider(split(model_id)[0])), model)
+        model, provider = self.model(model_id), self.provider(split(model_id)[0])
+        return Connection(await self._client(provider), model, provider)
 
     async def _client(self, provider: Provider) -> Client:
+        if provider.wire == "acp":
+            raise OarlockError("agent_has_no_model")
+        _check_url(provider.base_url)
         identity = (provider.id, provider.base_url, provider.key_source)
         if identity not in self._clients:
             self._clients[identity] = await in_thread(self._make_client, provider)
@@ -159,14 +190,27 @@ class Catalogue:
     def _make_client(self, provider: Provider) -> Client:
         key: str | None = "none" if provider.ready else None
         if provider.key_source == "environment":
-            key = _checked_key(os.environ[f"{ENVIRONMENT_PREFIX[provider.id]}_API_KEY"])
+            key = _checked_key(_variable(provider.id, "API_KEY"))
         elif provider.key_source != "none":
             key = self._store.keys.get(provider.id, provider.key_source)
         if not key:
             raise OarlockError("key_missing", provider=provider.name)
+        if provider.wire == "openai":
+            from .openai import OpenAIClient
+
+            return OpenAIClient(provider, key, self._store.blobs)
         from .anthropic import AnthropicClient
 
         return AnthropicClient(provider, key, self._store.blobs)
+
+
+def _variable(provider_id: str, suffix: str) -> str:
+    prefix = ENVIRONMENT_PREFIX.get(provider_id)
+    return os.environ.get(f"{prefix}_{suffix}", "").strip() if prefix else ""
+
+
+def _base_of(url: str) -> str:
+    return ENDPOINT.sub("", url.strip().rstrip("/"))
 
 
 def _models_key(provider: Provider) -> str:

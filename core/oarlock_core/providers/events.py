@@ -6,31 +6,43 @@ from contextlib import aclosing
 import httpx2
 import msgspec
 
-from .failures import broken
+from .failures import broken, not_an_api
+from .messages import ProviderError
 
-MAX_LINE = 32 * 2**20
+MAX_ANSWER_BYTES = 256 * 2**20
 
 
-async def read_events(response: httpx2.Response, on_data: Callable[[bytes], None]) -> None:
+async def read_events(
+    provider: str, response: httpx2.Response, on_data: Callable[[bytes], None]
+) -> None:
     """Both wire formats put each JSON payload on one `data:` line."""
+    start, rest, size, delivered = b"", bytearray(), 0, False
 
-    def deliver(lines: list[bytes]) -> None:
-        for line in lines:
+    def deliver(lines: bytes) -> None:
+        nonlocal delivered
+        for line in lines.splitlines():
             if line.startswith(b"data:"):
+                delivered = True
                 on_data(line[5:])
 
-    rest = b""
     try:
         async with aclosing(response.aiter_bytes()) as chunks:
             async for chunk in chunks:
-                *lines, rest = (rest + chunk).split(b"\n")
-                deliver(lines)
-                if len(rest) > MAX_LINE:
-                    raise broken("an event is too large")
-        deliver([rest])
+                start = start or chunk[:200]
+                if (size := size + len(chunk)) > MAX_ANSWER_BYTES:
+                    detail = f"its answer is over {MAX_ANSWER_BYTES // 2**20} MB"
+                    raise ProviderError("provider_rejected", provider=provider, detail=detail)
+                whole, feed, unfinished = chunk.rpartition(b"\n")
+                if feed:
+                    deliver(bytes(rest) + whole)
+                    rest.clear()
+                rest += unfinished
+        deliver(bytes(rest))
     except httpx2.RequestError as error:
         raise broken(str(error) or "the connection stalled or was lost") from error
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise broken(f"an event is malformed: {error}") from error
     finally:
         await response.aclose()
+    if start and not delivered and "event-stream" not in response.headers.get("content-type", ""):
+        raise not_an_api(provider, f"a stream but {start.decode(errors='replace')!r}")

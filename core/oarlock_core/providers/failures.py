@@ -8,9 +8,16 @@ from email.utils import mktime_tz, parsedate_tz
 from .messages import ProviderError
 
 OVERFLOW = re.compile(
-    r"prompt is too long|exceed_context_size|context[ _](length|size|window|limit)", re.IGNORECASE
+    r"prompt (is too long|exceeds max length)|exceed_context_size|model token limit"
+    r"|context[ _](length|size|window|limit)|range of input length",
+    re.IGNORECASE,
 )
-WINDOW = re.compile(r"> (\d+)|'n_ctx': (\d+)|context (?:length is|size \() ?(\d+)")
+WINDOW = re.compile(
+    r"(?:> |'n_ctx': |context length is |context size \(|limit of |token limit: |be \[1, )(\d+)"
+)
+# Some servers say this with a 404 or a 500.
+TAKES_NO_IMAGES = re.compile(r"image input is not supported|support image input")
+OUT_OF_CREDIT = re.compile(r"insufficient_quota|exceeded_current_quota|insufficient balance", re.I)
 
 
 def refusal(
@@ -18,6 +25,10 @@ def refusal(
 ) -> ProviderError:
     """The error for an HTTP status that is not success."""
     detail = _detail(body) or f"HTTP {status}"
+    if TAKES_NO_IMAGES.search(detail) or OUT_OF_CREDIT.search(str(body)):
+        status = 400
+    if 300 <= status < 400:
+        return not_an_api(provider, f"here but at {headers.get('location', 'another address')}")
     if status == 401:
         return ProviderError("key_rejected", provider=provider, detail=detail)
     if status == 404:
@@ -30,12 +41,17 @@ def refusal(
     if status == 413 or OVERFLOW.search(str(body)):
         error.remedy = "compact"
         if found := WINDOW.search(str(body)):
-            error.window = int(next(filter(None, found.groups())))
-    elif re.search("thinking|signature", detail):
+            error.window = int(found[1])
+    elif re.search("thinking|signature|reasoning_content", detail):
         error.remedy = "drop_thinking"
     elif "image" in detail.lower():
         error.remedy = "drop_images"
     return error
+
+
+def not_an_api(provider: str, what: str) -> ProviderError:
+    detail = f"its answer is not {what}; check the base URL"
+    return ProviderError("provider_rejected", provider=provider, detail=detail)
 
 
 def unreachable(url: str, cause: BaseException) -> ProviderError:
@@ -55,7 +71,7 @@ def broken(detail: str) -> ProviderError:
 def _detail(body: object) -> str:
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner
-    return str(body or "")[:500]
+    return str(body or "")[:500].encode(errors="replace").decode()
 
 
 def _retry_after(header: str) -> float | None:

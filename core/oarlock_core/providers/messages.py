@@ -78,4 +78,4 @@ class Client(Protocol):
     async def stream(self, body: bytes, model: Model, on_delta: OnDelta) -> Completion: ...
 
     async def list_models(self) -> list[Model]:
-        """Empty when the server has no such list."""
+        """Raises `msgspec.DecodeError` if the answer is no such list."""

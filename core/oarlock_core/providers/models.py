@@ -3,10 +3,17 @@
 import re
 
 from ..protocol.app import Model
+from ..protocol.errors import OarlockError
 
 ANTHROPIC = "anthropic"
 NEWEST = ("claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5")
 CLAUDE = re.compile(r"claude-([a-z]+)-(\d+)(?:-(\d{1,2})\b)?")
+OPENAI_REASONER = re.compile(r"o\d|gpt-[5-9](?!.*chat)")
+
+
+def check_id(name: str) -> None:
+    if not re.fullmatch(r"[\w.-]{1,40}", name):
+        raise OarlockError("bad_params", detail="an id is one short word")
 
 
 def qualified(provider_id: str, name: str) -> str:
@@ -21,6 +28,8 @@ def split(model_id: str) -> tuple[str, str]:
 
 def guess_model(model_id: str) -> Model:
     name = split(model_id)[1]
+    if OPENAI_REASONER.match(name):
+        return Model(model_id, name, thinking=True, efforts=["low", "medium", "high"])
     if not (claude := CLAUDE.match(name)):
         return Model(model_id, name)
     line, major, minor = claude.groups()

@@ -1,9 +1,18 @@
-"""Cost, from the table that genai-prices ships. Nothing is fetched."""
+"""Costs and windows, from the table that genai-prices ships. Nothing is fetched."""
 
+from typing import TYPE_CHECKING
+
+from ..protocol.app import Provider
 from ..protocol.entries import Usage
 
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
 
-def cost_of(usage: Usage, provider_id: str, model: str) -> float | None:
+# These two are often reached through a gateway, at their usual prices.
+KNOWN_BY_ID = ("anthropic", "openai")
+
+
+def _look_up(usage: Usage, provider: Provider, model: str) -> "PriceCalculation | None":
     import genai_prices  # Slow to load, and not needed before the first answer.
 
     counts = genai_prices.Usage(
@@ -13,6 +22,18 @@ def cost_of(usage: Usage, provider_id: str, model: str) -> float | None:
         output_tokens=usage.output,
     )
     try:
-        return float(genai_prices.calc_price(counts, model, provider_id=provider_id).total_price)
+        if provider.id in KNOWN_BY_ID:
+            return genai_prices.calc_price(counts, model, provider_id=provider.id)
+        return genai_prices.calc_price(counts, model, provider_api_url=provider.base_url)
     except (LookupError, ValueError):
         return None
+
+
+def cost_of(usage: Usage, provider: Provider, model: str) -> float | None:
+    found = _look_up(usage, provider, model)
+    return float(found.total_price) if found else None
+
+
+def listed_window(provider: Provider, model: str) -> int | None:
+    found = _look_up(Usage(), provider, model)
+    return found.model.context_window if found else None

@@ -1,6 +1,5 @@
 """A scripted reply as the Messages API would stream it."""
 
-import time
 import uuid
 from collections.abc import Iterator
 
@@ -22,11 +21,8 @@ def events(reply: Reply, model: str, signature: str, usage: dict[str, int]) -> I
     def deltas(kind: str, field: str, text: str) -> Iterator[bytes]:
         nonlocal written
         written += len(text)
-        for start in range(0, len(text), reply.chunk):
-            if reply.delay:
-                time.sleep(reply.delay)
-            delta = {"type": kind, field: text[start : start + reply.chunk]}
-            yield event("content_block_delta", index=index, delta=delta)
+        for piece in reply.pieces(text):
+            yield event("content_block_delta", index=index, delta={"type": kind, field: piece})
 
     def start(**block: object) -> bytes:
         return event("content_block_start", index=index, content_block=block)
@@ -56,8 +52,7 @@ def events(reply: Reply, model: str, signature: str, usage: dict[str, int]) -> I
         return
     for call in reply.calls:
         yield start(type="tool_use", id=f"toolu_{uuid.uuid4().hex}", name=call.name, input={})
-        arguments = msgspec.json.encode(call.arguments).decode() if call.raw is None else call.raw
-        yield from deltas("input_json_delta", "partial_json", arguments)
+        yield from deltas("input_json_delta", "partial_json", call.json)
         yield stop()
     reason = reply.stop_reason or ("tool_use" if reply.calls else "end_turn")
     yield event(

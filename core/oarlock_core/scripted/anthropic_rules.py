@@ -14,6 +14,7 @@ from .script import Request
 
 Block = dict[str, Any]
 LEGAL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+LEGAL_KEY = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
 IMAGE_TOKENS = 1500
 
 
@@ -51,7 +52,12 @@ def check(request: Request, window: int) -> Accepted:
     require(request.get("max_tokens", 0) > 0, "max_tokens: must be positive")
     for tool in request.get("tools", []):
         require(LEGAL_NAME.fullmatch(tool["name"]), f"tools: illegal name {tool['name']}")
-        require(tool["input_schema"].get("type") == "object", "tools: schema must be an object")
+        schema = tool["input_schema"]
+        require(schema.get("type") == "object", "tools: schema must be an object")
+        require(not {"oneOf", "allOf", "anyOf"} & {*schema}, "tools: no union at a schema's top")
+        require(all(map(LEGAL_KEY.fullmatch, schema.get("properties", {}))), "tools: illegal key")
+    names = [tool["name"] for tool in request.get("tools", [])]
+    require(len(set(names)) == len(names), "tools: names must be unique")
     messages = request.get("messages", [])
     require(messages and messages[0]["role"] == "user", "messages: must start with the user")
     check_pairing(messages)

@@ -1,9 +1,12 @@
 """The steps of a script. Each answers one request."""
 
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+import msgspec
 
 Request = dict[str, Any]
 
@@ -15,6 +18,10 @@ class Call:
         self.name = name
         self.raw = raw
         self.arguments = arguments
+
+    @property
+    def json(self) -> str:
+        return msgspec.json.encode(self.arguments).decode() if self.raw is None else self.raw
 
 
 @dataclass
@@ -34,6 +41,12 @@ class Reply:
     hold: threading.Event | None = None
     cut: bool = False
     overload: bool = False
+
+    def pieces(self, text: str) -> Iterator[str]:
+        for start in range(0, len(text), self.chunk):
+            if self.delay:
+                time.sleep(self.delay)
+            yield text[start : start + self.chunk]
 
 
 @dataclass

@@ -10,9 +10,10 @@ from typing import Self
 
 import msgspec
 
-from . import anthropic_rules
+from . import anthropic_rules, openai_rules
 from .anthropic_events import events
-from .script import Failure, RawStream, Request, Response, Step
+from .openai_events import chunks
+from .script import Failure, RawStream, Reply, Request, Response, Step
 
 ERROR_TYPES = {
     400: "invalid_request_error",
@@ -26,7 +27,9 @@ ERROR_TYPES = {
 class ScriptedServer(ThreadingHTTPServer):
     """Answers with the queued steps in order, then with `responder`.
 
-    `bodies` holds each request as it arrived, and `rejections` why any was invalid.
+    It speaks the Messages API at `url`, and Chat Completions at `url` + `/v1`. `bodies` holds
+    each request as it arrived, `rejections` why any was invalid, and `visits` the headers of
+    everything that reached it.
     """
 
     request_queue_size = 128
@@ -48,7 +51,9 @@ class ScriptedServer(ThreadingHTTPServer):
             "claude-sonnet-5-6": "Claude Sonnet 5.6",
             "claude-opus-5-6": "Claude Opus 5.6",
         }
+        self.chat_models = ["gpt-scripted", "deepseek-scripted"]
         self.bodies: list[bytes] = []
+        self.visits: list[dict[str, str]] = []
         self.rejections: list[str] = []
         self.cache = anthropic_rules.PromptCache()
 
@@ -89,6 +94,11 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if not self.authorised():
             return
+        if "anthropic-version" not in self.headers:
+            window = {"context_length": self.server.window}
+            listed = [{"id": id, "object": "model", **window} for id in self.server.chat_models]
+            self.send_json(200, {"object": "list", "data": listed}, {})
+            return
         yes = {"supported": True}
         capabilities = {
             "thinking": {**yes, "types": {"adaptive": yes}},
@@ -109,7 +119,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.bodies.append(body)
         try:
             request = msgspec.json.decode(body)  # Also refuses lone surrogates.
-            accepted = anthropic_rules.check(request, self.server.window)
+            render = self.accept(request)
         except (anthropic_rules.Rejected, msgspec.DecodeError) as error:
             self.server.rejections.append(str(error))
             self.fail(Failure(400, str(error)))
@@ -120,10 +130,20 @@ class Handler(BaseHTTPRequestHandler):
             case RawStream():
                 self.stream([response.body])
             case _:
-                usage = self.server.cache.usage(accepted)
-                self.stream(events(response, request["model"], accepted.signature, usage))
+                self.stream(render(response))
+
+    def accept(self, request: Request) -> Callable[[Reply], Iterable[bytes]]:
+        """Checks the request by the rules of its wire format, and returns how to answer in it."""
+        server = self.server
+        if self.path.endswith("/chat/completions"):
+            tokens = openai_rules.check(request, server.window)
+            return lambda reply: chunks(reply, request, tokens)
+        accepted = anthropic_rules.check(request, server.window)
+        model, signature = request["model"], accepted.signature
+        return lambda reply: events(reply, model, signature, server.cache.usage(accepted))
 
     def authorised(self) -> bool:
+        self.server.visits.append({name.lower(): value for name, value in self.headers.items()})
         bearer = self.headers.get("authorization", "").removeprefix("Bearer ")
         if self.server.key in (bearer, self.headers.get("x-api-key")):
             return True
@@ -142,14 +162,15 @@ class Handler(BaseHTTPRequestHandler):
         )
         self.wfile.write(body)
 
-    def stream(self, chunks: Iterable[bytes]) -> None:
+    def stream(self, pieces: Iterable[bytes]) -> None:
         self.begin(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
-        for chunk in chunks:
-            self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
+        for piece in filter(None, pieces):
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(piece), piece))
         self.wfile.write(b"0\r\n\r\n")
 
     def begin(self, status: int, headers: dict[str, str]) -> None:
         self.send_response(status)
-        for name, value in {"request-id": f"req_{uuid.uuid4().hex}", **headers}.items():
+        id_header = "request-id" if "anthropic-version" in self.headers else "x-request-id"
+        for name, value in {id_header: f"req_{uuid.uuid4().hex}", **headers}.items():
             self.send_header(name, value)
         self.end_headers()

@@ -1,0 +1,45 @@
+"""External agents, which a session names as it would a model."""
+
+from ..protocol.app import Model, Provider
+from ..protocol.errors import OarlockError
+from ..protocol.integrations import ExternalAgent
+from ..store import Store
+from .models import check_id
+from .presets import AGENT_PRESETS
+
+AGENT = "agent"
+
+
+class AgentList:
+    def __init__(self, store: Store) -> None:
+        self._preferences = store.preferences
+
+    def added(self) -> dict[str, ExternalAgent]:
+        return self._preferences.get("agents", dict[str, ExternalAgent])
+
+    def known(self) -> dict[str, ExternalAgent]:
+        """A preset can be named without having been added."""
+        return {preset.agent.id: preset.agent for preset in AGENT_PRESETS} | self.added()
+
+    def get(self, agent_id: str) -> ExternalAgent:
+        if agent_id not in (known := self.known()):
+            raise OarlockError("agent_unknown", name=agent_id, known=", ".join(known))
+        return known[agent_id]
+
+    def save(self, agent: ExternalAgent) -> None:
+        check_id(agent.id)
+        if not (agent.name.strip() and agent.command.strip()):
+            raise OarlockError("bad_params", detail="an agent needs a name and a command")
+        self._preferences.put("agents", self.added() | {agent.id: agent})
+
+    def remove(self, agent_id: str) -> None:
+        kept = {id: agent for id, agent in self.added().items() if id != agent_id}
+        self._preferences.put("agents", kept)
+
+    def as_provider(self) -> Provider:
+        models = [as_model(agent) for agent in self.added().values()]
+        return Provider(AGENT, "Agent Client Protocol", "acp", "", ready=True, models=models)
+
+
+def as_model(agent: ExternalAgent) -> Model:
+    return Model(f"{AGENT}/{agent.id}", agent.name)
