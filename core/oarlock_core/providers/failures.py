@@ -54,10 +54,16 @@ def not_an_api(provider: str, what: str) -> ProviderError:
     return ProviderError("provider_rejected", provider=provider, detail=detail)
 
 
+def root_cause(error: BaseException) -> BaseException:
+    """HTTP clients wrap what the system said in several layers that say less."""
+    while inner := next(iter(getattr(error, "exceptions", ())), None) or error.__cause__:
+        error = inner
+    return error
+
+
 def unreachable(url: str, cause: BaseException) -> ProviderError:
-    while inner := cause.__cause__ or next(iter(getattr(cause, "exceptions", ())), None):
-        cause = inner
-    error = ProviderError("provider_unreachable", url=url, detail=str(cause) or "timed out")
+    detail = str(root_cause(cause)) or "timed out"
+    error = ProviderError("provider_unreachable", url=url, detail=detail)
     error.remedy = "wait"
     return error
 

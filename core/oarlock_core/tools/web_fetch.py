@@ -9,6 +9,7 @@ import trio
 from .. import __version__
 from ..protocol.prompts import Effect
 from ..protocol.stamps import new_id
+from ..providers.failures import root_cause
 from ..workspace.images import store_image
 from ..workspace.text import decode
 from .base import Action, Result, Tool, ToolContext, ToolError
@@ -89,10 +90,8 @@ async def _fetch(url: "httpx2.URL", context: ToolContext, result: Result) -> Non
                     return
                 url = target
     except (httpx2.HTTPError, httpx2.InvalidURL, zlib.error) as error:
-        cause: BaseException = error
-        while inner := cause.__cause__ or next(iter(getattr(cause, "exceptions", ())), None):
-            cause = inner
-        raise ToolError(f"Could not fetch {url}: {cause or type(error).__name__}") from error
+        cause = str(root_cause(error)) or type(error).__name__
+        raise ToolError(f"Could not fetch {url}: {cause}") from error
     raise ToolError(f"It redirects more than {MAX_REDIRECTS} times.")
 
 
