@@ -27,6 +27,14 @@ export type Agent = {
   totals: Totals;
 };
 
+/** Only an `added` agent is in the model picker. `install` is a preset's command for that. */
+export type AgentListing = {
+  agent: ExternalAgent;
+  added: boolean;
+  installed: boolean;
+  install: string | null;
+};
+
 /** How a sub-agent's turn ended, and what it changed. `text` is its answer, cut if long. */
 export type AgentReport = {
   kind: "agent_report";
@@ -149,6 +157,11 @@ export type ChangedFile = {
   removed: number;
   by_command: boolean;
   change_ids: string[];
+};
+
+/** Starts it, greets it and ends it. The result is the name and version that it gives. */
+export type CheckExternalAgent = {
+  id: string;
 };
 
 /** Tests the connection and the key, and refreshes the list of models. */
@@ -308,6 +321,15 @@ export type ExportSession = {
   format: "md" | "json";
 };
 
+/** A program that speaks the Agent Client Protocol. Its model id is `agent/ID`. */
+export type ExternalAgent = {
+  id: string;
+  name: string;
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+};
+
 /** What one call did to one path: the unit of undo. A folder's path ends with a slash. */
 export type FileChange = {
   id: string;
@@ -431,8 +453,16 @@ export type Job = {
 
 export type Language = "system" | "en-US" | "zh-CN" | "zh-TW";
 
+export type ListExternalAgents = Record<string, never>;
+
 export type ListGrants = {
   project: string;
+};
+
+/** With `start`, servers that have not run yet start in the background. */
+export type ListMcp = {
+  project: string | null;
+  start?: boolean;
 };
 
 export type ListPresets = Record<string, never>;
@@ -464,6 +494,40 @@ export type LiveTool = {
   call_id: string;
   started_at: number;
   output: string;
+};
+
+/** A server as `mcpServers` has it: a `command` to start, or a `url` to reach. */
+export type McpEntry = {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+  url: string;
+  headers: Record<string, string>;
+  disabled: boolean;
+};
+
+/** `path` is the user's `mcp.json`; `problems` are those of whole files. */
+export type McpOverview = {
+  path: string;
+  servers: McpServer[];
+  project_file: ProjectMcp | null;
+  problems: Problem[];
+};
+
+/** `entry` is null when it could not be read. An `idle` server starts when it is needed. */
+export type McpServer = {
+  name: string;
+  scope: "user" | "project";
+  entry: McpEntry | null;
+  state: "off" | "idle" | "starting" | "ready" | "failed";
+  tools: McpTool[];
+  problem: Problem | null;
+};
+
+export type McpTool = {
+  name: string;
+  description: string;
 };
 
 /** What the user sends. During a turn it steers the next step, or queues for after it.
@@ -571,6 +635,14 @@ export type Project = {
   exists: boolean;
 };
 
+/** A project's `.mcp.json`. An answer holds for the content with this `digest` only. */
+export type ProjectMcp = {
+  path: string;
+  text: string;
+  digest: string;
+  trust: "unasked" | "trusted" | "refused";
+};
+
 export type Prompt = ApprovalPrompt | QuestionPrompt;
 
 /** `anthropic` is always listed. `ready` says that it has all it needs for a turn. */
@@ -620,6 +692,14 @@ export type Reloaded = {
   type: "reloaded";
 };
 
+export type RemoveExternalAgent = {
+  id: string;
+};
+
+export type RemoveMcpServer = {
+  name: string;
+};
+
 /** Forgets its key too. `anthropic` goes back to its defaults. */
 export type RemoveProvider = {
   id: string;
@@ -630,6 +710,11 @@ export type Replay = {
   session_id: string;
   epoch: string;
   sequence: number;
+};
+
+export type RestartMcpServer = {
+  project: string | null;
+  name: string;
 };
 
 /** Starts a turn with no new message, to go on after a failure or an interruption. */
@@ -766,6 +851,18 @@ export type RunStatus = "running" | "completed" | "failed" | "cancelled" | "inte
 export type SandboxStatus = {
   state: "working" | "not_installed" | "blocked" | "unsupported";
   detail: string;
+};
+
+/** Starts nothing. */
+export type SaveExternalAgent = {
+  agent: ExternalAgent;
+};
+
+/** Writes it to the user's `mcp.json`, in place of the server named `replaces`. */
+export type SaveMcpServer = {
+  name: string;
+  entry: McpEntry;
+  replaces?: string | null;
 };
 
 /** Contacts nothing. A null key keeps the stored one, and an empty key removes it. */
@@ -1000,6 +1097,12 @@ export type Totals = {
   context_window: number | null;
 };
 
+export type TrustProjectMcp = {
+  project: string;
+  digest: string;
+  trusted: boolean;
+};
+
 /** A completed turn in `plan` mode is where a client offers to carry the plan out. */
 export type TurnEnded = {
   kind: "turn_ended";
@@ -1133,6 +1236,15 @@ export type Commands = {
   "run.get": { params: GetRun; result: RunDetail };
   "run.payload": { params: GetPayload; result: Payload };
   "run.cache_miss": { params: ExplainCache; result: CacheMiss | null };
+  "mcp.list": { params: ListMcp; result: McpOverview };
+  "mcp.save": { params: SaveMcpServer; result: null };
+  "mcp.remove": { params: RemoveMcpServer; result: null };
+  "mcp.restart": { params: RestartMcpServer; result: null };
+  "mcp.trust": { params: TrustProjectMcp; result: null };
+  "external.list": { params: ListExternalAgents; result: AgentListing[] };
+  "external.save": { params: SaveExternalAgent; result: null };
+  "external.remove": { params: RemoveExternalAgent; result: null };
+  "external.check": { params: CheckExternalAgent; result: string };
 };
 
 export type Events = {
