@@ -1,0 +1,134 @@
+"""Runs Oarlock, pi and Codex on the same scripted work. Start it in an empty network namespace."""
+
+import fcntl
+import itertools
+import json
+import re
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tests.support.repositories import make_repository, write_files
+
+from oarlock_core.scripted import Call, Reply
+
+from .figures import Bench
+from .pacer import Pacer, as_messages, as_responses
+
+PEERS = Path(__file__).parent / "peers/node_modules/.bin"
+ROUNDS = 5
+CODEX_FEATURES = ("apps", "plugins", "remote_plugin", "api_key_model_discovery")
+CODEX_FEATURES += ("model_catalog_lookup", "daemon_auto_start")
+
+
+def oarlock(place, url):
+    return ["oarlock", "run", "go"]
+
+
+def pi(place, url):
+    settings = {"providers": {"anthropic": {"baseUrl": url}}}
+    write_files(Path(place.env["HOME"]), {".pi/agent/models.json": json.dumps(settings)})
+    place.env |= {"PI_OFFLINE": "1", "PI_TELEMETRY": "0", "PI_SKIP_VERSION_CHECK": "1"}
+    return [
+        shutil.which("node"),
+        PEERS / "pi",
+        "-p",
+        "--model",
+        "anthropic/claude-sonnet-4-6",
+        "go",
+    ]
+
+
+def codex(place, url):
+    provider = f'name = "p", base_url = "{url}/v1", env_key = "KEY", wire_api = "responses"'
+    settings = [
+        'model = "gpt-5.5"',
+        'model_provider = "p"',
+        f"model_providers.p = {{ {provider} }}",
+        "check_for_update_on_startup = false",
+        "analytics.enabled = false",
+        *(f"features.{name} = false" for name in CODEX_FEATURES),
+    ]
+    write_files(Path(place.env["HOME"]), {".codex/config.toml": "\n".join(settings)})
+    place.env["KEY"] = Pacer.key
+    return [shutil.which("node"), PEERS / "codex", "exec", "go"]
+
+
+def peak_mebibytes(pid):
+    """Summed over the process and all its descendants."""
+    process = Path("/proc", str(pid))
+    own = int(re.search(r"VmHWM:\s*(\d+)", (process / "status").read_text())[1]) / 1024
+    children = (c for path in process.glob("task/*/children") for c in path.read_text().split())
+    return own + sum(map(peak_mebibytes, children))
+
+
+def run(agent, calls, answer, files=0):
+    """Fails unless the agent did all the work."""
+    replies = [*(Reply(calls=[call], chunk=999) for call in calls), answer]
+    encode = as_responses if agent is codex else as_messages
+    with Pacer(replies, encode) as server, Bench().place(server) as place:
+        texts = {f"{n}.py": f"# content of {n}\n" + "value = 1\n" * 40 for n in range(files)}
+        make_repository(place.project, texts)
+        command, memory = agent(place, server.url), []
+        pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
+        server.before_last = lambda: calls and memory.append(peak_mebibytes(process.pid))
+        launched = time.perf_counter()
+        process = subprocess.Popen(
+            command, cwd=place.project, env=place.env, stdin=subprocess.DEVNULL, **pipes
+        )
+        output, errors = process.communicate(timeout=1800)
+        ended, exchanges = time.perf_counter(), server.exchanges
+    assert answer.text.strip().encode() in output, (agent.__name__, errors[-2000:])
+    assert exchanges[-1].body.count(b"# content of") == len(calls), exchanges[-1].body[-2000:]
+    pairs = list(itertools.pairwise(exchanges))
+    return {
+        "launch": exchanges[0].received - launched,
+        "steps": [later.received - earlier.answered for earlier, later in pairs],
+        "unsent": [later.begun - earlier.answered for earlier, later in pairs],
+        "exit": ended - exchanges[-1].received,
+        "memory": max(memory, default=0),
+    }
+
+
+def reads(agent, count):
+    calls = [Call("read", path=f"{n}.py") for n in range(count)]
+    return run(agent, calls, Reply("Done."), count)
+
+
+def commands(agent, count):
+    name, key = ("exec_command", "cmd") if agent is codex else ("bash", "command")
+    calls = [Call(name, **{key: f"cat {n}.py"}) for n in range(count)]
+    return run(agent, calls, Reply("Done."), count)
+
+
+def deltas(agent, count):
+    return run(agent, [], Reply("word " * count, chunk=5))
+
+
+def race(work, agents, count, rounds=ROUNDS):
+    """The agents take turns, so that a busy moment falls on all of them."""
+    results = [[work(agent, count) for agent in agents] for _ in range(rounds)]
+    return {agent.__name__: [row[n] for row in results] for n, agent in enumerate(agents)}
+
+
+def raise_loopback():
+    assert [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))] == []
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, 0x8914, struct.pack("16sH14x", b"lo", 0x41))  # SIOCSIFFLAGS: up
+
+
+if __name__ == "__main__":
+    raise_loopback()
+    scale = int(sys.argv[1])
+    rounds = ROUNDS if scale == 1 else 1
+    results = {
+        "reads": race(reads, [oarlock, pi], 100 * scale, rounds),
+        "long": race(reads, [oarlock, pi], 1000, 1),
+        "commands": race(commands, [oarlock, codex], 100 * scale, min(rounds, 3)),
+        "deltas": race(deltas, [oarlock, pi, codex], 20_000 * scale, rounds),
+    }
+    json.dump(results, sys.stdout)
