@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..permissions import DANGEROUS, judge, worst
 from ..protocol.entries import Approval, ToolCall
-from ..protocol.prompts import ApprovalPrompt, Effect, Ruling
+from ..protocol.prompts import ApprovalPrompt, Effect, Mode, Ruling
 from ..protocol.stamps import new_id, now_ms
 from ..protocol.traces import Span
 from ..tools import Action, Offer, ToolContext
@@ -23,7 +23,13 @@ async def authorised(
 ) -> Action:
     context = make_context()
     action = await tool.prepare(call.input, context)
-    rulings = _judge(host, action, context)
+    await authorise(host, call, action, context.mode)
+    return action
+
+
+async def authorise(host: Host, call: ToolCall, action: Action, mode: Mode) -> None:
+    """Raises `Refused`. `mode` is the one that the action was prepared in."""
+    rulings = _judge(host, action, mode)
     span = host.trace.tool_call(call.id, call.name)
     _note_rulings(span, action, rulings)
     if denied := [ruling for ruling in rulings if ruling.decision == "deny"]:
@@ -32,7 +38,7 @@ async def authorised(
     asked = [ruling for ruling in rulings if ruling.decision == "ask"]
     if not asked:
         span.permission = "allowed"
-        return action
+        return
     asked_at = now_ms()
     decision = await host.approve(_prompt(call, action, rulings, asked))
     span.attributes["approval_wait_ms"] = now_ms() - asked_at
@@ -49,19 +55,18 @@ async def authorised(
         advice = decision.feedback.strip()
         instead = f"They say: {advice}" if advice else "Do not try it another way."
         raise Refused(f"The user denied this. {instead}")
-    if host.mode == "plan" and context.mode != "plan":
+    if host.mode == "plan" and mode != "plan":
         raise Refused(IN_PLAN_MODE)
-    return action
 
 
-def _judge(host: Host, action: Action, context: ToolContext) -> list[Ruling]:
+def _judge(host: Host, action: Action, mode: Mode) -> list[Ruling]:
     unfenced = action.shell is not None and not action.shell.sandboxed
     grants = host.grants()
 
     def label(effect: Effect) -> str:
         return effect.target and host.workspace.fence.label(effect.target)
 
-    return [judge(e, label(e), context.mode, grants, unfenced) for e in action.effects]
+    return [judge(e, label(e), mode, grants, unfenced) for e in action.effects]
 
 
 def _note_rulings(span: Span, action: Action, rulings: list[Ruling]) -> None:

@@ -15,9 +15,10 @@ from .job import Job
 from .list import List
 from .read import Read
 from .update_plan import UpdatePlan
+from .web_fetch import WebFetch
 from .write import Write
 
-EXPLORER_TOOLS = (Read, List, Glob, Grep, Bash, Job)
+EXPLORER_TOOLS = (Read, List, Glob, Grep, Bash, Job, WebFetch)
 WORKER_TOOLS = (*EXPLORER_TOOLS, Write, Edit)
 LEAD_TOOLS = (*WORKER_TOOLS, UpdatePlan, AskUser, *AGENT_TOOLS)
 
