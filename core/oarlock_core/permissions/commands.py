@@ -17,8 +17,11 @@ from .git_commands import read_git
 from .words import Words, has_flag, operands, skip_options
 
 MAX_DEPTH = 200
+MAX_FOLDERS = 20
 SYSTEM_PROGRAM = re.compile(r"(/usr)?(/bin/)?[^/]+")
 PATTERN = re.compile(r"(?<!\\)[*?\[]|\{[^}]*(,|\.\.)")
+# The shell joins a word that is split across lines, and splits at fewer kinds of space.
+MISREAD = re.compile(r"\S\\\n\S|[^\S \t\n]|[\ufeff\u200b\u2060]")
 DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2")
 # Syntax that only arranges commands. Anything else may set a variable or evaluate code.
 STRUCTURE = {
@@ -98,6 +101,7 @@ class Reader:
         self.analysis = Analysis()
         self._exists = exists
         self._folder: str | None = ""
+        self._earlier_folders: set[str] = set()
 
     def _add(self, text: str, kind: EffectKind) -> None:
         self.analysis.parts.append(Part(text, text, {kind}))
@@ -107,10 +111,18 @@ class Reader:
             return word
         return None if word is None or self._folder is None else posixpath.join(self._folder, word)
 
+    def _note_reads(self, words: Words) -> None:
+        """A `cd` may fail or be skipped, so a name may be meant in an earlier folder too."""
+        for word in words:
+            if (path := self._path(word)) is None:
+                self.analysis.expands = True
+            else:
+                earlier = (posixpath.join(folder, str(word)) for folder in self._earlier_folders)
+                self.analysis.reads += [path, *earlier]
+
     def script(self, text: str, depth: int) -> None:
         root = Parser(_language()).parse(text.encode()).root_node
-        # The shell joins a word that is split across lines; the parser does not.
-        if root.has_error or re.search(r"\S\\\n\S", text):
+        if root.has_error or MISREAD.search(text):
             self._add(text, "opaque")
         self._visit(root, depth + 1)
 
@@ -154,8 +166,10 @@ class Reader:
         path = self._path(word)
         if path is None or path.startswith(("/dev/tcp", "/dev/udp")):
             self._add(_text(node), "run")
+        elif ">" in operator:
+            self.analysis.writes.append(path)
         else:
-            (self.analysis.writes if ">" in operator else self.analysis.reads).append(path)
+            self._note_reads([word])
 
     def _command(self, node: Node, depth: int) -> None:
         name, redirects = node.child_by_field_name("name"), _redirects_of(node)
@@ -164,7 +178,8 @@ class Reader:
         late += [word for r in redirects for word in r.children_by_field_name("argument")]
         nodes = [*([name] if name else []), *node.children_by_field_name("argument"), *late]
         text = " ".join([_text(node), *map(_text, late)])
-        part = Part(text, text)
+        place = "" if self._folder == "" else f"cd {self._folder or '…'} && "
+        part = Part(text, place + _with_input(node, text, redirects))
         self.analysis.parts.append(part)
         piped_in = [
             _text(c) for r in redirects for c in r.named_children if c.type == "heredoc_body"
@@ -173,7 +188,7 @@ class Reader:
         if any(child.type == "variable_assignment" for child in node.named_children):
             part.kinds.add("run")
         elif prefix and not part.read_only:
-            part.covers = f"{' '.join(prefix)} *"
+            part.covers = f"{place}{' '.join(prefix)} *"
 
     def _judge(self, part: Part, words: Words, piped_in: list[str], depth: int) -> list[str] | None:
         """Adds to the part's kinds. Returns the words that a grant would fix, if not all."""
@@ -225,13 +240,33 @@ class Reader:
         if part.read_only:
             # An option's value may be attached to it, as in --file=x or -f/x.
             attached = (re.match(r"--[^=]+=(.+)|-\w+?([./~].*)", word or "") for word in words)
-            paths += [self._path(found[1] or found[2]) for found in attached if found]
-            self.analysis.expands |= None in paths
+            named = [*operands(words), *(found[1] or found[2] for found in attached if found)]
+            self.analysis.expands |= None in named
             self.analysis.searches_folders |= programs.reads_unnamed_files(program, words)
             if program not in ("echo", "printf", "tr"):
-                self.analysis.reads += filter(None, paths)
+                self._note_reads(named)
         if program in ("cd", "pushd", "popd"):
+            self._earlier_folders.add(self._folder or "")
+            self.analysis.expands |= len(self._earlier_folders) > MAX_FOLDERS
+            self._earlier_folders = set(sorted(self._earlier_folders)[:MAX_FOLDERS])
             self._folder = paths[0] if len(paths) == 1 and "-" not in words else None
+
+
+def _with_input(command: Node, text: str, redirects: list[Node]) -> str:
+    """What is fed to a program can be a script, so a grant must fix that too."""
+    fed = [_text(redirect) for redirect in redirects if re.match(r"\d*<", _text(redirect))]
+    node, before = command, ""
+    while node.parent:
+        if node.parent.type == "pipeline":
+            before = _text_before(node.parent, command)
+        elif node.parent.type == "heredoc_redirect" and node.parent.parent:
+            return _text(node.parent.parent)
+        node = node.parent
+    return " ".join([before + text, *fed])
+
+
+def _text_before(outer: Node, inner: Node) -> str:
+    return (outer.text or b"")[: inner.start_byte - outer.start_byte].decode(errors="replace")
 
 
 def _redirects_of(command: Node) -> list[Node]:

@@ -51,7 +51,8 @@ def read_git(words: Words, exists: Callable[[str], bool]) -> GitCommand:
     if name in LEAVE_GIT_ALONE or (name == "apply" and not has_flag(words, "3", "index", "cached")):
         return GitCommand(kinds | {"run"})
     kinds |= {"run", "git_write"}
-    if danger := _danger(name, words, exists):
+    elsewhere = any(word in ("-C", "--work-tree") for word in leading)
+    if danger := _danger(name, words, lambda word: exists(word) or (elsewhere and "." in word)):
         kinds.add(danger)
     configures = name in CONFIGURING or _sets_upstream(name, words)
     takes_programs = name in ("rebase", "bisect", "filter-branch", "difftool", "mergetool")

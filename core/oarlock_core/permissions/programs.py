@@ -1,5 +1,6 @@
 """What is known about common programs."""
 
+import itertools
 import re
 from collections.abc import Callable
 
@@ -14,6 +15,7 @@ ALWAYS_READ_ONLY = {
 }
 FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 FIND_WRITES = ("-delete", "-fprint", "-fprint0", "-fprintf", "-fls")
+PRINTF_SETS = re.compile(r"%[^a-zA-Z]*[hjlLtz]*n")
 SED_PRINT = re.compile(r"((\d+|\$)(,(\d+|\$))?p;?)+")
 READ_ONLY_IF: dict[str, Callable[[Words], bool]] = {
     "find": lambda words: not any(word in (*FIND_RUNS, *FIND_WRITES) for word in words),
@@ -22,7 +24,7 @@ READ_ONLY_IF: dict[str, Callable[[Words], bool]] = {
     "uniq": lambda words: len(operands(words)) <= 1,
     "tree": lambda words: not has_flag(words, "oR"),
     "file": lambda words: not has_flag(words, "CzZ", "compile", "uncompress"),
-    "printf": lambda words: not has_flag(words[:1], "v"),
+    "printf": lambda words: not (has_flag(words[:1], "v") or PRINTF_SETS.search(str(words[:2]))),
     "date": lambda words: all(word == "-u" or str(word).startswith("+") for word in words),
     "sed": lambda words: (
         list(words[:1]) == ["-n"]
@@ -74,9 +76,12 @@ def deletes(program: str, words: Words) -> bool:
 
 def wrapped_commands(program: str, words: Words) -> list[Words]:
     if program == "find":
-        starts = [index + 1 for index, word in enumerate(words) if word in FIND_RUNS]
-        ends = [index for index, word in enumerate(words) if word in (";", "+")] + [len(words)]
-        return [words[start : min(end for end in ends if end >= start)] for start in starts]
+        rest_of = iter(words)
+        return [
+            list(itertools.takewhile(lambda word: word not in (";", "+"), rest_of))
+            for word in rest_of
+            if word in FIND_RUNS
+        ]
     if program in ("uv", "poetry") and list(words[:1]) == ["run"]:
         return [skip_options(words[1:])]
     if program not in WRAPPERS or (program == "command" and has_flag(words[:1], "vV")):

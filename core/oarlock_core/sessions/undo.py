@@ -12,7 +12,6 @@ from ..protocol.entries import (
     Note,
     Revert,
     Rewind,
-    ToolResult,
     TurnStarted,
     UserMessage,
 )
@@ -30,11 +29,11 @@ def recorded(state: SessionState, ids: Collection[str]) -> list[FileChange]:
 
 
 def standing_after(state: SessionState, position: int) -> list[FileChange]:
-    """The changes in the conversation after that position that have not been undone."""
+    """The changes made after that position that have not been undone. Those of turns that a
+    rewind took out of the conversation count too, since they are still on the disk."""
     undone = state.journal.undone()
-    results = state.journal.table.visible(after=position, kind=ToolResult)
-    changes = (change for r in results if isinstance(r, ToolResult) for change in r.changes)
-    return [change for change in changes if change.id not in undone]
+    later = (entry for entry in state.journal.table.with_changes() if entry.position > position)
+    return [change for entry in later for change in entry.changes if change.id not in undone]
 
 
 def point_before(state: SessionState, entry_id: str) -> int:

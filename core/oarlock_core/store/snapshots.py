@@ -27,6 +27,9 @@ class SnapshotTable:
         self.folder = folder
         self._database = Database(folder / "contents.db", migrations.SNAPSHOTS)
         self._lock = threading.RLock()
+        self._unsettled: set[int] = set()
+        # Held while the project's files are checked and written.
+        self.writing = threading.Lock()
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
@@ -65,18 +68,32 @@ class SnapshotTable:
             else:
                 self._database.run("REPLACE INTO folders VALUES (?, ?)", path, listing)
 
+    def forget_listings(self) -> None:
+        with self._lock:
+            self._database.run("DELETE FROM folders")
+
     def claim(self, session_id: str, changes: list[FileChange], since: int) -> int:
         """Says whose changes these are, so that a command running meanwhile leaves them out."""
         with self._lock:
             sql = "INSERT INTO claims VALUES (NULL, ?, ?, ?) RETURNING number"
-            return int(self._database.value(sql, session_id, since, msgspec.json.encode(changes)))
+            number = int(self._database.value(sql, session_id, since, msgspec.json.encode(changes)))
+            self._unsettled.add(number)
+            return number
+
+    def settle(self, number: int) -> None:
+        """Says that the claim's changes are now on the disk, or never will be."""
+        with self._lock:
+            self._unsettled.discard(number)
 
     def withdraw_claim(self, number: int) -> None:
         with self._lock:
             self._database.run("DELETE FROM claims WHERE number = ?", number)
 
     def last_claim(self) -> int:
+        """The claims up to this one are all on the disk."""
         with self._lock:
+            if self._unsettled:
+                return min(self._unsettled) - 1
             return self._database.value("SELECT max(number) FROM claims") or 0
 
     def claims_after(self, number: int, except_session: str) -> list[tuple[int, FileChange]]:

@@ -6,6 +6,7 @@ import trio
 from msgspec import Meta
 
 from ..protocol.changes import Uncaptured
+from ..workspace.fence import Zones
 from ..workspace.shell import MAX_COMMAND_BYTES, Command
 from .base import Action, Result, ShellCall, Tool, ToolContext, ToolError
 from .command_effects import AccessRequest, CommandPlan, plan_command
@@ -14,7 +15,8 @@ JOB_START_S = 2
 BLOCKED = re.compile(
     r"read-only file system|permission denied|operation not permitted|EROFS|EACCES|resource busy"
     r"|network is unreachable|connection refused|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND"
-    r"|name resolution|(could not|couldn't|failed to) (resolve|connect)|dns error|dial tcp",
+    r"|name resolution|(could not|couldn't|failed to) (resolve|connect)|dns error|dial tcp"
+    r"|/tmp/.*no such file|can only add regular files|could not write config|read-?only database",
     re.IGNORECASE,
 )
 HOW_TO_ASK = (
@@ -62,24 +64,19 @@ class Bash(Tool):
         self, context: ToolContext, plan: CommandPlan, sandboxed: bool, result: Result
     ) -> None:
         workspace, access = context.workspace, plan.access
-        snapshots, shell = workspace.snapshots, workspace.shell
-        zones = await workspace.zones(access) if sandboxed else None
-        command = shell.command(self.command, access, zones)
+        shell = workspace.shell
         outside = [
             path for path in access.write_paths if not path.is_relative_to(workspace.project)
         ]
+        zones, recording = await workspace.before_command(access if sandboxed else None)
         result.uncaptured = [Uncaptured("outside", workspace.fence.label(path)) for path in outside]
-        recording = await trio.to_thread.run_sync(snapshots.begin)
+        command = shell.command(self.command, access, zones)
         notes: list[str] = []
         try:
-            if sandboxed:
-                _create_granted_paths(plan)
+            _create_granted_paths(plan, zones or {})
             notes = await (self._start_job if self.background else self._run)(context, command)
         finally:
-            with trio.CancelScope(shield=True):
-                result.changes, uncaptured = await trio.to_thread.run_sync(
-                    snapshots.end, recording, workspace.session_id
-                )
+            result.changes, uncaptured = await workspace.after_command(recording)
             result.uncaptured += uncaptured
             result.uncaptured += [
                 Uncaptured("background_job", j.command) for j in shell.running_jobs()
@@ -112,21 +109,22 @@ def report(command: Command, notes: list[str], result: Result) -> None:
         notes = [f"[running in the background as {command.id}{ports}]"]
     elif command.exit_code:
         notes = [f"[exit code {command.exit_code}]"]
-    if command.zones is not None and BLOCKED.search(output[-4000:]):
+    only_looked = command.access.read_only and command.exit_code == 0
+    if command.zones is not None and not only_looked and BLOCKED.search(output[-4000:]):
         notes = [*notes, HOW_TO_ASK]
     result.text = "\n".join([output, *notes]).strip("\n") or "[no output]"
     result.exit_code = command.exit_code
     result.failed = not running and command.exit_code != 0
 
 
-def _create_granted_paths(plan: CommandPlan) -> None:
+def _create_granted_paths(plan: CommandPlan, zones: Zones) -> None:
     for path in plan.access.write_paths:
-        if path not in plan.new_files:
-            if not path.exists():
+        if path in zones and not path.exists():
+            if path in plan.new_files:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch()
+            else:
                 path.mkdir(parents=True)
-        else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch()
 
 
 async def _show_output(command: Command, show: Callable[[str], None]) -> None:

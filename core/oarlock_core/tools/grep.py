@@ -7,8 +7,7 @@ import trio
 from msgspec import Meta
 
 from ..workspace.fence import Fence
-from ..workspace.search import Line, grep
-from ..workspace.secrets import is_env_name
+from ..workspace.search import Line, grep, parse_lines
 from ..workspace.text import decode
 from .base import Action, Result, Tool, ToolContext, ToolError
 
@@ -37,29 +36,28 @@ class Grep(Tool):
             context.confirm(self.path, target)
             if not (target.is_dir() or target.is_file()):
                 raise ToolError(f"{self.path} is not a file or a folder.")
-            lines, whole = await grep(
-                target, self.pattern, self.glob, self.ignore_case, self.context
-            )
-            result.text = await trio.to_thread.run_sync(self._report, lines, whole, target, fence)
+            files, whole = await grep(target, self.pattern, self.glob, self._options())
+            result.text = await trio.to_thread.run_sync(self._report, files, whole, target, fence)
 
         return Action([fence.reading(target)], run)
 
-    def _report(self, lines: Iterator[Line], whole: bool, target: Path, fence: Fence) -> str:
+    def _options(self) -> list[str]:
+        enough = {"content": ["-m", str(MAX_LINES + 1)], "files": ["-m", "1"], "count": []}
+        around = ["-C", str(self.context)] if self.context and self.output == "content" else []
+        return [*enough[self.output], *around, *["-i"] * self.ignore_case]
+
+    def _report(self, files: dict[str, bytes], whole: bool, target: Path, fence: Fence) -> str:
         is_folder = target.is_dir()
-        folder, hidden = target if is_folder else target.parent, fence.hidden_under(target)
-        files: dict[str, list[Line]] = {}
-        for path, group in itertools.groupby(lines, lambda line: line.path):
-            secret = is_env_name(path.rpartition("/")[2]) and fence.is_secret(folder / path)
-            if not (is_folder and (secret or f"{path}/".startswith(hidden))):
-                files[path] = list(group)
+        folder = target if is_folder else target.parent
+        paths = sorted(fence.without_secrets(folder, files) if is_folder else files)
         rows = (
             row
-            for path in sorted(files)
-            for row in self._rows(fence.label(folder / path), files[path])
+            for path in paths
+            for row in self._rows(fence.label(folder / path), parse_lines(files[path]))
         )
         shown = list(itertools.islice(rows, MAX_LINES + 1))
         if len(shown) > MAX_LINES or not whole:
-            count = f"{len(files):,}" if whole else "Very many"
+            count = f"{len(paths):,}" if whole else "Very many"
             shown[MAX_LINES:] = [f"[Cut here. {count} files match; narrow the search.]"]
         return "\n".join(shown) or "[No matches.]"
 
@@ -67,7 +65,7 @@ class Grep(Tool):
         if self.output == "files":
             yield label
         elif self.output == "count":
-            yield f"{label}:{sum(line.is_match for line in lines)}"
+            yield f"{label}:{len(lines)}"
         else:
             lines = lines[: MAX_LINES + 1]
             file = decode(b"\n".join(line.text for line in lines).replace(b"\0", b" "))

@@ -7,10 +7,19 @@ from pathlib import Path
 import trio
 
 from ..protocol.changes import FileChange, FileDiff, FileState
+from ..protocol.errors import OarlockError
 from ..protocol.stamps import new_id
 from ..store import content_hash
 from ..workspace.diffs import diff
-from ..workspace.files import MAX_FILE_BYTES, NEW_FILE_MODE, NEW_FOLDER_MODE, read_regular
+from ..workspace.fence import TEMP
+from ..workspace.files import (
+    MAX_FILE_BYTES,
+    NEW_FILE_MODE,
+    NEW_FOLDER_MODE,
+    is_hard_linked,
+    read_regular,
+)
+from ..workspace.snapshots import Snapshots
 from ..workspace.text import EditError
 from .base import Action, Result, ToolContext, ToolError
 
@@ -43,7 +52,8 @@ async def prepare_rewrite(context: ToolContext, name: str, rewrite: Rewrite) -> 
         # Whether an edit would match says what a file holds, so even that needs leave to read.
         return Action([workspace.fence.reading(path)], _raising(error))
 
-    def steps(put: Callable[[bytes], str]) -> list[FileChange]:
+    def steps(snapshots: Snapshots) -> list[FileChange]:
+        put = snapshots.table.put
         context.confirm(name, path)
         if _current(path) != old:
             raise changed
@@ -53,16 +63,26 @@ async def prepare_rewrite(context: ToolContext, name: str, rewrite: Rewrite) -> 
         before = None if old is None else FileState(put(old), mode)
         made = FileState("", NEW_FOLDER_MODE)
         folders = [workspace.fence.label(p) for p in reversed(path.parents) if not p.exists()]
+        names = [label, *(snapshots.other_names(path) if is_hard_linked(path) else ())]
         return [
             *(FileChange(new_id(), f"{folder}/", None, made, False) for folder in folders),
-            FileChange(new_id(), label, before, FileState(put(new), mode), False),
+            *(FileChange(new_id(), n, before, FileState(put(new), mode), False) for n in names),
         ]
 
     async def run(result: Result) -> None:
-        changes = await trio.to_thread.run_sync(steps, workspace.snapshots.table.put)
+        changes = await trio.to_thread.run_sync(steps, workspace.snapshots)
         if new != old:
-            await workspace.write(changes)
-            result.changes, result.diff = changes, preview
+            try:
+                await workspace.write(changes)
+            except OarlockError as error:
+                if error.problem.code == "undo_conflict":  # Another session got there first.
+                    raise changed from error
+                raise
+            # Commands change scratch files unrecorded, which would block the turn's undo.
+            result.changes = [] if workspace.fence.is_scratch(path) else changes
+            result.diff = preview
+        if effect.kind == "write_outside" and path.is_relative_to(TEMP):
+            workspace.fence.shared_temp.add(path)
         result.text, result.seen = report, {label: content_hash(new)}
 
     return Action([effect], run, preview)

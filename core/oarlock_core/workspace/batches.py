@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import functools
 import os
 import stat
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from ..protocol.changes import FileChange, FileState
 from ..protocol.errors import OarlockError
 from ..protocol.stamps import new_id, now_ms
 from ..store.snapshots import SnapshotTable
-from .files import is_hard_linked, read_regular, staging_path, write_file
+from .files import is_hard_linked, opened_up, read_regular, staging_path, write_file
 from .git import merge_three
 
 # Stands for anything that cannot be captured, and equals no captured state.
@@ -59,7 +60,9 @@ class Batches:
             after = self._merge(step.after, change)
             if after is UNKNOWN:
                 conflicts.add(change.path)
-            steps[change.path] = replace(step, after=after)
+            steps[change.path] = replace(
+                step, after=after, by_command=step.by_command or change.by_command
+            )
         if conflicts:
             raise OarlockError("undo_conflict", files=", ".join(sorted(conflicts)))
         needed = [step for step in steps.values() if step.before != step.after]
@@ -84,13 +87,19 @@ class Batches:
 
     def apply(self, steps: Sequence[FileChange], session_id: str) -> None:
         """On failure, puts back what it had done and raises `undo_failed`."""
-        claim = self._table.claim(session_id, list(steps), now_ms())
-        try:
-            self._write(steps)
-        except OarlockError:
-            self.roll_back(steps)
-            self._table.withdraw_claim(claim)
-            raise
+        with self._table.writing:
+            files = (step for step in steps if not step.path.endswith("/"))
+            if stale := [step.path for step in files if self.state(step.path) != step.before]:
+                raise OarlockError("undo_conflict", files=", ".join(stale))
+            claim = self._table.claim(session_id, list(steps), now_ms())
+            try:
+                self._write(steps)
+            except OarlockError:
+                self.roll_back(steps)
+                self._table.withdraw_claim(claim)
+                raise
+            finally:
+                self._table.settle(claim)
 
     def roll_back(self, steps: Sequence[FileChange]) -> None:
         """Takes back the steps that were made. A file that was changed since is left alone."""
@@ -109,16 +118,18 @@ class Batches:
         """Removes from the leaves up, then builds from the root down."""
         ordered = sorted(steps, key=lambda step: step.path)
         folders = [step for step in reversed(ordered) if step.after and step.path.endswith("/")]
+        create = functools.partial(self._create, in_place=self._links_to_keep(steps))
         for phase, chosen in (
             (self._remove, [step for step in reversed(ordered) if not step.after]),
-            (self._create, [step for step in ordered if step.after]),
+            (create, [step for step in ordered if step.after]),
             (self._set_folder_mode, folders),
         ):
             for step in chosen:
                 try:
                     if not _is_direct(self._project / step.path):
                         raise OSError(errno.ELOOP, "A folder on its path is now a link")
-                    phase(self._project / step.path, step)
+                    with opened_up((self._project / step.path).parent):
+                        phase(self._project / step.path, step)
                 except OSError as error:
                     detail = error.strerror or str(error)
                     raise OarlockError("undo_failed", path=step.path, detail=detail) from error
@@ -126,17 +137,36 @@ class Batches:
     def _remove(self, full: Path, step: FileChange) -> None:
         if not step.path.endswith("/"):
             full.unlink(missing_ok=True)
-        elif not any(full.iterdir()):  # What remains in it is not this batch's to remove.
+        elif full.is_dir() and not any(
+            full.iterdir()
+        ):  # What remains in it is not this batch's to remove.
             full.rmdir()
 
-    def _create(self, full: Path, step: FileChange) -> None:
+    def _links_to_keep(self, steps: Sequence[FileChange]) -> set[str]:
+        """The hard-linked files to write in place. A command may have made the link, and then
+        the file's other names must keep their content."""
+        groups: dict[tuple[int, int], list[FileChange]] = {}
+        for step in steps:
+            if is_hard_linked(full := self._project / step.path) and not step.path.endswith("/"):
+                status = full.stat()
+                groups.setdefault((status.st_ino, status.st_nlink), []).append(step)
+        return {
+            step.path
+            for (_, links), group in groups.items()
+            if len({step.after for step in group if step.after}) == 1
+            and (len(group) == links or not any(step.by_command for step in group))
+            for step in group
+        }
+
+    def _create(self, full: Path, step: FileChange, in_place: set[str]) -> None:
         assert step.after
         if step.path.endswith("/"):
             full.mkdir(parents=True, exist_ok=True)
             full.chmod(stat.S_IMODE(step.after.mode) | stat.S_IRWXU)
         else:
             full.parent.mkdir(parents=True, exist_ok=True)
-            write_file(full, self.content(step.path, step.after), step.after.mode)
+            content = self.content(step.path, step.after)
+            write_file(full, content, step.after.mode, step.path in in_place)
 
     def _set_folder_mode(self, full: Path, step: FileChange) -> None:
         assert step.after

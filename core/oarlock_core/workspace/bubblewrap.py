@@ -4,36 +4,39 @@ import os
 from pathlib import Path
 
 from .environment import find_program, search_path
-from .fence import Zones
+from .fence import TEMP, Zones
 
 # Sockets in these would reach the desktop, Docker and the like, whatever the network allows.
 SOCKET_FOLDERS = ("/run", "/var/run", "/var/tmp")
-TEMP = Path("/tmp")
 
 
 def arguments(zones: Zones, temp: Path, folder: Path, network: bool) -> list[str]:
     """The command joins the network namespace of its caller."""
-    masked = sorted({os.path.realpath(path) for path in SOCKET_FOLDERS if os.path.isdir(path)})
-    words = [find_program("bwrap") or "bwrap"]
-    words += ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"]
-    words += ["--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
-    for path in masked:
-        words += ["--tmpfs", path]
-    words += ["--bind", str(temp), str(TEMP)]
-    for path in _still_needed([*masked, str(TEMP)], network):
-        words += ["--ro-bind-try", path, path]
-    emptied = []
+    masked = {os.path.realpath(path) for path in SOCKET_FOLDERS if os.path.isdir(path)}
+    replaced = {path: ["--tmpfs"] for path in masked}
+    replaced |= {"/dev": ["--dev"], "/proc": ["--proc"], str(TEMP): ["--bind", str(temp)]}
+    needed = _still_needed([*masked, str(TEMP)], network)
+    mounts = {"/": ["--ro-bind", "/"], **replaced, **{p: ["--ro-bind-try", p] for p in needed}}
+    emptied: list[str] = []
     for zone, rights in zones.items():
         path = str(zone)
         if not os.path.exists(path) or os.path.islink(path):
             continue
-        if rights != "hidden":
-            words += ["--bind" if rights == "write" else "--ro-bind", path, path]
+        if rights == "write":
+            mounts[path] = ["--dev-bind" if path.startswith("/dev/") else "--bind", path]
+        elif rights == "read":
+            mounts[path] = ["--ro-bind", path]
+        elif next(p for p in map(str, zone.parents) if p in mounts) in (*replaced, *emptied):
+            continue  # It is out of sight already.
         elif os.path.isdir(path):
-            words += ["--tmpfs", path]
+            mounts[path] = ["--tmpfs"]
             emptied.append(path)
         else:
-            words += ["--ro-bind", os.devnull, path]
+            mounts[path] = ["--ro-bind", os.devnull]
+    words = [find_program("bwrap") or "bwrap", "--die-with-parent"]
+    words += ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"]
+    for path in sorted(mounts):  # A folder sorts before what it holds.
+        words += [*mounts[path], path]
     for path in emptied:
         words += ["--remount-ro", path]
     return [*words, "--chdir", str(folder), "--"]

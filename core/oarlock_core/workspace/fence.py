@@ -1,7 +1,7 @@
 """Which paths a session may read and write. File tools and both sandboxes follow it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -15,7 +15,9 @@ Rights = Literal["write", "read", "hidden"]
 # The deepest zone that holds a path decides.
 Zones = dict[Path, Rights]
 # Git runs what these name, and would do so outside the sandbox.
-GIT_PROGRAM_FILES = ("config", "config.worktree", "hooks")
+GIT_PROGRAM_FILES = ("config", "config.worktree", "hooks", "commondir")
+# The Linux sandbox puts the session's own temp folder here.
+TEMP = Path("/tmp")
 
 
 @dataclass
@@ -38,7 +40,10 @@ class Fence:
         self.cache = cache
         self.skills: list[Path] = []
         self.env_files = EnvFiles(project)
-        self._hidden: Zones = dict.fromkeys([*credential_stores(), data], "hidden")
+        # Files that the file tools wrote in the host's /tmp, for commands to find there too.
+        self.shared_temp: set[Path] = set()
+        self._credentials: Zones = dict.fromkeys(credential_stores(), "hidden")
+        self._hidden: Zones = {**self._credentials, data: "hidden"}
 
     def _zones(self) -> Zones:
         readable: Zones = dict.fromkeys([*self.skills, self.outputs], "read")
@@ -50,7 +55,14 @@ class Fence:
             folder.mkdir(parents=True, exist_ok=True)
 
     def resolve(self, path: str, base: Path | None = None) -> Path:
-        return Path(os.path.realpath((base or self.project) / os.path.expanduser(path)))
+        """A path in /tmp that only commands have is taken to mean theirs."""
+        given = (base or self.project) / os.path.expanduser(path)
+        if given.is_relative_to(TEMP) and not os.path.lexists(given):
+            own = self.temp / given.relative_to(TEMP)
+            given = own if os.path.exists(own) and not self._rights(given) else given
+        if is_env_name(given.name):
+            self.env_files.untracked([given])  # Learns where it leads, if it is a link.
+        return Path(os.path.realpath(given))
 
     def label(self, path: Path | str) -> str:
         path = Path(path)
@@ -58,11 +70,13 @@ class Fence:
         return printable(path.relative_to(self.project).as_posix() if inside else str(path))
 
     def _rights(self, path: Path) -> Rights | None:
-        zones = self._zones()
-        return next((zones[folder] for folder in (path, *path.parents) if folder in zones), None)
+        return _rights_in(self._zones(), path)
+
+    def is_scratch(self, path: Path) -> bool:
+        return path.is_relative_to(self.temp) or path.is_relative_to(self.cache)
 
     def is_secret(self, path: Path) -> bool:
-        if is_env_name(path.name) and self.env_files.untracked([path]):
+        if self.env_files.is_secret(path):
             return True
         return self._rights(path) == "hidden" or path.parts[1:2] == ("proc",)
 
@@ -71,6 +85,16 @@ class Fence:
         base = os.path.join(folder, "")
         below = (str(path) for path in self._hidden if str(path).startswith(base))
         return tuple(f"{Path(path[len(base) :]).as_posix()}/" for path in below)
+
+    def without_secrets(self, folder: Path, paths: Iterable[str]) -> list[str]:
+        """Of relative paths that go through no link. Quick for very many."""
+        kept = list(paths)
+        if hidden := self.hidden_under(folder):
+            kept = [path for path in kept if not f"{path}/".startswith(hidden)]
+        named = (folder / p for p in kept if "env" in p.lower() and is_env_name(Path(p).name))
+        secrets = {*self.env_files.untracked(named), *self.env_files.link_targets}
+        names = {p.relative_to(folder).as_posix() for p in secrets if p.is_relative_to(folder)}
+        return [path for path in kept if path not in names] if names else kept
 
     def reading(self, path: Path) -> Effect:
         kind: EffectKind = "read" if self._rights(path) else "read_outside"
@@ -85,9 +109,12 @@ class Fence:
     def zones_for(self, access: Access, secrets: Iterable[Path], git_dirs: Iterable[Path]) -> Zones:
         """Everything outside these zones is readable."""
         zones = self._zones()
+        zones |= dict.fromkeys(self.shared_temp, "read")
         git_dirs = list(git_dirs)
         if repository := find_repository(self.project):
-            git_dirs += [repository.git_dir, repository.common_dir]
+            # A command can plant a `.git` file, which must not open what is hidden.
+            named = (repository.git_dir, repository.common_dir)
+            git_dirs += [path for path in named if not _rights_in(self._credentials, path)]
             zones.setdefault(repository.root, "read")
         if access.read_only:
             zones[self.project] = "read"
@@ -95,8 +122,26 @@ class Fence:
             writable = access.git != "read" and git_dir.is_dir()
             zones[git_dir] = "write" if writable else "read"
             if writable and access.git == "write":
-                zones |= dict.fromkeys((git_dir / name for name in GIT_PROGRAM_FILES), "read")
+                zones |= dict.fromkeys(_program_files(git_dir), "read")
         zones |= dict.fromkeys(secrets, "hidden")
+        # A zone is a mount, which cannot be removed or replaced: so none where none is needed.
         zones |= dict.fromkeys(access.read_paths, "read")
-        zones |= dict.fromkeys(access.write_paths, "write")
+        for path in sorted(access.write_paths):
+            zones.pop(path, None)
+            if _rights_in(zones, path) != "write":
+                zones[path] = "write"
         return dict(sorted(zones.items(), key=lambda zone: len(zone[0].parts)))
+
+
+def _rights_in(zones: Zones, path: Path) -> Rights | None:
+    return next((zones[folder] for folder in (path, *path.parents) if folder in zones), None)
+
+
+def _program_files(git_dir: Path) -> Iterator[Path]:
+    """Those of its submodules and worktrees too."""
+    yield from (git_dir / name for name in GIT_PROGRAM_FILES)
+    for kind in ("modules", "worktrees"):
+        for folder, below, files in os.walk(git_dir / kind):
+            if "HEAD" in files:
+                below.clear()
+                yield from _program_files(Path(folder))

@@ -4,6 +4,8 @@ import contextlib
 import errno
 import os
 import stat
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 MAX_FILE_BYTES = 10 * 2**20
@@ -26,12 +28,29 @@ def staging_path(path: Path) -> Path:
 
 
 def is_hard_linked(path: Path) -> bool:
-    return not path.is_symlink() and path.is_file() and path.stat().st_nlink > 1
+    try:
+        status = path.lstat()
+    except OSError:
+        return False
+    return stat.S_ISREG(status.st_mode) and status.st_nlink > 1
 
 
-def write_file(path: Path, data: bytes, mode: int) -> None:
+@contextlib.contextmanager
+def opened_up(folder: Path) -> Iterator[None]:
+    """Lets its owner change the entries of a read-only folder, for a moment."""
+    mode = stat.S_IMODE(folder.stat().st_mode) if folder.is_dir() else stat.S_IRWXU
+    if closed := not mode & stat.S_IWUSR and not os.access(folder, os.W_OK):
+        folder.chmod(mode | stat.S_IWUSR)
+    try:
+        yield
+    finally:
+        if closed:
+            folder.chmod(mode)
+
+
+def write_file(path: Path, data: bytes, mode: int, in_place: bool) -> None:
     """`mode` is a whole `st_mode`; for a symbolic link, `data` is its target."""
-    if stat.S_ISREG(mode) and is_hard_linked(path):
+    if stat.S_ISREG(mode) and in_place:
         _write_in_place(path, data, stat.S_IMODE(mode))
         return
     staged = staging_path(path)
@@ -52,8 +71,8 @@ def write_file(path: Path, data: bytes, mode: int) -> None:
 
 
 def _copy_owner(source: Path, target: Path) -> None:
-    if hasattr(os, "chown"):
-        with contextlib.suppress(FileNotFoundError, PermissionError):
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
             owner = source.lstat()
             os.chown(target, owner.st_uid, owner.st_gid)
 

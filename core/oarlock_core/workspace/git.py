@@ -11,6 +11,8 @@ from .environment import find_program, user_environment
 from .files import read_regular
 
 INERT = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", "--no-optional-locks")
+# A partial clone fetches what it lacks, through whatever program its config names.
+OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
 def git_environment() -> dict[str, str]:
@@ -24,7 +26,7 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.Complet
         cwd=folder,
         input=stdin,
         capture_output=True,
-        env=git_environment(),
+        env=git_environment() | OFFLINE,
     )
 
 

@@ -6,7 +6,9 @@ from pathlib import Path
 from .git import find_repository, git, split_paths, tracked_under
 from .secrets import DEPENDENCY_FOLDERS
 
-ALWAYS = (*DEPENDENCY_FOLDERS, ".mypy_cache", ".pytest_cache", ".ruff_cache")
+# Tools recreate these at will, so a note about them would be noise.
+THROWAWAY = ("__pycache__", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache")
+ALWAYS = sorted({*DEPENDENCY_FOLDERS, *THROWAWAY})
 
 
 class Ignores:
@@ -23,17 +25,21 @@ class Ignores:
         repository = find_repository(self._project)
         self._prepare(repository.common_dir / "info/exclude" if repository else None)
         root = repository.root if repository else self._project
-        place = ("--git-dir", str(self._git_dir), "--work-tree", str(root))
-        # The "./" keeps a name that starts with a colon from being read as pathspec magic.
-        asked = b"".join(os.fsencode(f"./{folder[:-1]}\0") for folder in folders)
-        answer = git(
-            self._project, *place, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked
-        )
-        ignored = {f"{path[2:]}/" for path in split_paths(answer.stdout)}
+        ignored = self._ask(root, folders if root == self._project else ["./", *folders])
+        if "./" in ignored:  # Such as a project below a home folder that ignores everything.
+            ignored = self._ask(self._project, folders)
         if repository and ignored:
             for path in tracked_under(self._project, ignored):
                 ignored.difference_update(f"{parent.as_posix()}/" for parent in Path(path).parents)
         return ignored
+
+    def _ask(self, root: Path, folders: list[str]) -> set[str]:
+        place = ("--git-dir", str(self._git_dir), "--work-tree", str(root))
+        # Whole paths keep a name that starts with a colon from being read as pathspec magic.
+        asked = {os.fspath(self._project / folder): folder for folder in folders}
+        stdin = os.fsencode("".join(f"{path}\0" for path in asked))
+        answer = git(root, *place, "check-ignore", "--no-index", "-z", "--stdin", stdin=stdin)
+        return {asked[path] for path in split_paths(answer.stdout)}
 
     def _prepare(self, exclude: Path | None) -> None:
         for name in ("objects", "refs", "info"):

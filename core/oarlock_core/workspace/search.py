@@ -4,21 +4,20 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import trio
 
 from .environment import find_program
-from .git import INERT, git_environment
+from .git import INERT, find_repository, git_environment
 
 TIME_LIMIT_S = 60
 MAX_OUTPUT_BYTES = 32 * 2**20
-RIPGREP = ("--no-config", "--hidden", "--no-require-git", "--no-messages", "--glob", "!.git")
+RIPGREP = ("--no-config", "--hidden", "--no-messages", "--glob", "!.git")
 GLOB_PIECES = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")"}
-RIPGREP_LINE = re.compile(rb"([^\0]*)\0(\d+)([:-])(.*)", re.DOTALL)
-GIT_LINE = re.compile(rb"([^\0]*)\0(\d+)\0(\d+\0)?(.*)", re.DOTALL)
+SIMPLE_NAME = re.compile(r"[\w.*?-]+(\{[\w.-]+(,[\w.-]+)*\})?")
+LINE = re.compile(rb"(\d+)(?:([:-])|\0(\d+\0)?)(.*)", re.DOTALL)
 
 
 class SearchError(Exception):
@@ -27,7 +26,6 @@ class SearchError(Exception):
 
 @dataclass(frozen=True)
 class Line:
-    path: str
     number: int
     is_match: bool
     text: bytes
@@ -50,49 +48,66 @@ def glob_pattern(glob: str) -> re.Pattern[str]:
         raise SearchError(f"The glob is not valid: {error}") from error
 
 
-def _name_filter(glob: str | None) -> list[str]:
-    """As a file type, since ripgrep's own --glob would override the ignore rules."""
-    name = (glob or "").rpartition("/")[2]
-    simple = re.fullmatch(r"[\w.*?-]+", name) and "**" not in name
-    return ["--type-add", f"wanted:{name}", "--type", "wanted"] if simple else []
+def _ripgrep(folder: Path, glob: str | None) -> tuple[list[str] | None, str | None]:
+    """Its words, and the glob if they leave some of that to do. A name goes in as a file type,
+    since ripgrep's own --glob would override the ignore rules."""
+    if not (program := find_program("rg")):
+        return None, glob
+    # Inside a repository, that flag would let ignore files from above it apply.
+    words = [program, *RIPGREP, *([] if find_repository(folder) else ["--no-require-git"])]
+    place, slash, name = (glob or "").rpartition("/")
+    if not SIMPLE_NAME.fullmatch(name) or "**" in name:
+        return words, glob
+    words += ["--type-add", f"wanted:{name}", "--type", "wanted"]
+    return words, None if place + slash in ("", "**/") else glob
 
 
 async def list_files(folder: Path, glob: str | None = None) -> list[str]:
     """Relative paths of the files that are not ignored, in no order."""
-    if ripgrep := find_program("rg"):
-        output = await _run([ripgrep, *RIPGREP, *_name_filter(glob), "--files", "-0"], folder)
-    else:
-        never = ["-L", "-z", "-E", "-e", "a^"]
-        output = await _run([*_git_grep(), *never], folder)
+    ripgrep, glob = _ripgrep(folder, glob)
+    argv = [*ripgrep, "--files", "-0"] if ripgrep else [*_git_grep(), "-L", "-z", "-E", "-e", "a^"]
+    output = await _run(argv, folder)
     paths = output.decode(errors="replace").replace(os.sep, "/").split("\0")[:-1]
     return list(filter(glob_pattern(glob).fullmatch, paths)) if glob else paths
 
 
 async def grep(
-    target: Path, pattern: str, glob: str | None, ignore_case: bool, context: int
-) -> tuple[Iterator[Line], bool]:
-    """Lines with paths relative to the folder searched, and whether that is all of them."""
-    folder, name = (target, ".") if target.is_dir() else (target.parent, target.name)
-    options = ["-n", "-H", "--null", "-C", str(context), *["-i"] * ignore_case, "-e", pattern]
-    if ripgrep := find_program("rg"):
-        width = ["--max-columns", "2000", "--max-columns-preview", "--no-heading"]
-        argv, form = [ripgrep, *RIPGREP, *_name_filter(glob), *width], RIPGREP_LINE
+    target: Path, pattern: str, glob: str | None, options: list[str]
+) -> tuple[dict[str, bytes], bool]:
+    """Each file's lines, unparsed, by its path from the folder searched; and whether that is
+    all of them. The `options` must suit both programs."""
+    folder, names = (target, []) if target.is_dir() else (target.parent, [target.name])
+    ripgrep, glob = _ripgrep(folder, None if names else glob)
+    if ripgrep:
+        argv, name_end = [*ripgrep, "--max-columns", "2000", "--max-columns-preview"], b"\0"
     else:
-        argv, form = [*_git_grep(), "-I", "-P", "--column"], GIT_LINE
-    output = await _run([*argv, *options, "--", name], folder)
-    wanted = glob_pattern(glob) if glob and name == "." else None
+        argv, name_end = [*_git_grep(), "-I", "-P", "--column", "--break"], b"\n"
+    argv += ["-n", "-H", "--null", "--heading", *options, "-e", pattern, "--", *names]
+    output = bytes(await _run(argv, folder))
+    blocks = (block.partition(name_end) for block in output.split(b"\n\n"))
+    files = {name.decode(errors="replace"): lines for name, _, lines in blocks if lines}
+    if os.sep != "/":
+        files = {name.replace(os.sep, "/"): lines for name, lines in files.items()}
+    if glob:
+        files = {name: files[name] for name in filter(glob_pattern(glob).fullmatch, files)}
+    return files, len(output) < MAX_OUTPUT_BYTES
 
-    def lines() -> Iterator[Line]:
-        for found in filter(None, map(form.match, output.split(b"\n"))):
-            path = os.fsdecode(found[1]).replace(os.sep, "/").removeprefix("./")
-            if wanted is None or wanted.fullmatch(path):
-                yield Line(path, int(found[2]), found[3] not in (b"-", None), found[4])
 
-    return lines(), len(output) < MAX_OUTPUT_BYTES
+def parse_lines(lines: bytes) -> list[Line]:
+    """Ripgrep marks a match with a colon, and git with a column number."""
+    matches = filter(None, map(LINE.match, lines.split(b"\n")))
+    return [Line(int(m[1]), m[2] == b":" or bool(m[3]), m[4]) for m in matches]
 
 
 def _git_grep() -> list[str]:
-    return [find_program("git") or "git", *INERT, "grep", "--no-index", "--exclude-standard"]
+    return [
+        find_program("git") or "git",
+        *INERT,
+        "grep",
+        "--no-index",
+        "--exclude-standard",
+        "--no-color",
+    ]
 
 
 async def _run(argv: list[str], folder: Path) -> bytearray:

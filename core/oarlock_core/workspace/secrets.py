@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from .environment import find_program
 from .git import find_repository, tracked_under
 
 CREDENTIAL_STORES = """
@@ -65,11 +66,23 @@ class EnvFiles:
         self._project = project
         self._tracked: dict[Path, bool] = {}
         self._index_stamp: int | None = None
+        self.link_targets: frozenset[Path] = frozenset()
+
+    def is_secret(self, resolved: Path) -> bool:
+        if resolved in self.link_targets:
+            return True
+        return is_env_name(resolved.name) and bool(self.untracked([resolved]))
 
     def untracked(self, candidates: Iterable[Path]) -> list[Path]:
-        files = [path for path in candidates if os.path.isfile(path)]
+        """Resolved. Where a link leads to a file, that file decides."""
+        files = {Path(os.path.realpath(path)) for path in candidates if os.path.isfile(path)}
+        found = self._untracked(sorted(files))
+        self.link_targets |= {path for path in found if not is_env_name(path.name)}
+        return found
+
+    def _untracked(self, files: list[Path]) -> list[Path]:
         repository = find_repository(self._project) if files else None
-        if repository is None:
+        if repository is None or not find_program("git"):
             return files
         index = repository.git_dir / "index"
         stamp = index.stat().st_mtime_ns if index.exists() else None

@@ -13,13 +13,14 @@ from ..protocol.feed import Job
 from ..protocol.stamps import new_id
 from . import bubblewrap, network, seatbelt
 from .environment import cache_variables, command_environment, find_program, without_secrets
-from .fence import Access, Fence, Zones
+from .fence import TEMP, Access, Fence, Zones
 from .output import Output
 from .ports import ports_of_tree, ports_on_macos
 from .processes import Process
 
 # One argument may not exceed 128 KB on Linux.
 MAX_COMMAND_BYTES = 120_000
+PROXIES = ("http_proxy", "https_proxy", "all_proxy")
 
 
 @dataclass
@@ -51,6 +52,7 @@ class Shell:
         self._nursery = nursery
         self._on_jobs = on_jobs
         self._network: network.PrivateNetwork | None = None
+        self._opening = trio.Lock()
         self.jobs: dict[str, Command] = {}
 
     def command(self, text: str, access: Access, zones: Zones | None) -> Command:
@@ -84,7 +86,9 @@ class Shell:
         if command.zones is not None:
             agent = environment.get("SSH_AUTH_SOCK")
             environment = without_secrets(environment) | cache_variables(fence.cache)
-            environment["TMPDIR"] = str(bubblewrap.TEMP if sys.platform == "linux" else fence.temp)
+            environment["TMPDIR"] = str(TEMP if sys.platform == "linux" else fence.temp)
+            if command.private:  # A proxy is out of reach, and would be used for localhost too.
+                environment = {k: v for k, v in environment.items() if k.lower() not in PROXIES}
             if agent and fence.resolve("~/.ssh") in command.access.read_paths:
                 environment["SSH_AUTH_SOCK"] = os.path.realpath(agent)
                 command.zones[fence.resolve(agent)] = "write"
@@ -102,8 +106,9 @@ class Shell:
         words = bubblewrap.arguments(zones, fence.temp, fence.project, access.network)
         if not command.private:
             return words
-        if not (self._network and self._network.alive):
-            self._network = await network.PrivateNetwork.open()
+        async with self._opening:
+            if not (self._network and self._network.alive):
+                self._network = await network.PrivateNetwork.open()
         return [*self._network.entry(), *words]
 
     async def _bridge_ports(self, command: Command) -> None:

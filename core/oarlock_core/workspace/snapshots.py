@@ -1,8 +1,10 @@
 """Records what a command changed in a project, leaving out what other sessions did."""
 
+import contextlib
 import logging
 import os
 import threading
+import time
 from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,20 +16,24 @@ from ..protocol.errors import OarlockError
 from ..protocol.stamps import new_id, now_ms
 from ..store.snapshots import SnapshotTable
 from .git import find_repository
-from .ignores import ALWAYS
+from .ignores import THROWAWAY
+from .measuring import MAX_BYTES, MAX_FILES, TooBig
 from .secrets import DEPENDENCY_FOLDERS, find_env_files, is_env_name
-from .tree import MAX_BYTES, MAX_FILES, Differences, TooBig, Tree
+from .tree import Differences, Tree
 
 # For old versions of one project's files. Their current versions come on top.
 BUDGET_BYTES = 2**30
-# Tools recreate these at will, so a note about them would be noise.
-NOT_WORTH_A_NOTE = {".git", *ALWAYS} - {"node_modules", ".venv", "venv"}
+TOO_BIG = f"the folder has over {MAX_FILES:,} files or {MAX_BYTES // 2**30} GB"
+MEASURE_AGAIN_S = 600
 log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
 class Recording:
-    began: int = field(default_factory=now_ms)
+    """`wanted` is cleared when its command will not run after all."""
+
+    wanted: bool = True
+    began: int = 0
     last_claim: int = 0
     found: Differences = field(default_factory=Differences)
 
@@ -41,7 +47,8 @@ class Snapshots:
         self.table = SnapshotTable(folder)
         self._lock = threading.Lock()
         self._tree: Tree | None = None
-        self._too_big = False
+        self._too_big_until = 0.0
+        self._notable: tuple[str, ...] = ()
         self._recordings: list[Recording] = []
         self._distant_env_files: list[Path] = []
         self._survey_due = True
@@ -58,9 +65,11 @@ class Snapshots:
 
     def _refresh(self, starting: bool) -> str | None:
         """Returns why there is no snapshot, if there is none."""
+        self._recordings = [recording for recording in self._recordings if recording.wanted]
         everything = starting and self._survey_due
         self._survey_due &= not everything
         failure = self._refresh_tree(everything, starting)
+        self._notable = tuple(self._tree.notable) if self._tree else ("./",)
         if everything:
             self._distant_env_files = self._find_distant_env_files()
         if failure:
@@ -70,16 +79,18 @@ class Snapshots:
         return failure
 
     def _refresh_tree(self, everything: bool, starting: bool) -> str | None:
+        if time.monotonic() < self._too_big_until:
+            return TOO_BIG
         try:
-            if self._too_big:
-                raise TooBig
             self._tree = self._tree or Tree(self._project, self.table, self._hidden)
             found = self._tree.refresh(everything, rejudge=starting and not self._recordings)
         except (TooBig, OarlockError, OSError) as error:
-            self.close()
+            self._close()
             if isinstance(error, TooBig):
-                self._too_big = True
-                return f"the folder has over {MAX_FILES:,} files or {MAX_BYTES // 2**30} GB"
+                self._too_big_until = time.monotonic() + MEASURE_AGAIN_S
+                with contextlib.suppress(OarlockError):
+                    self.table.forget_listings()
+                return TOO_BIG
             log.warning("No snapshot of %s: %r", self._project, error)
             return error.problem.code if isinstance(error, OarlockError) else str(error)
         for recording in self._recordings:
@@ -95,29 +106,34 @@ class Snapshots:
         places = dict.fromkeys((*project.parents, Path.home()), 0) | {project.parent: 1}
         if repository := find_repository(project):
             places |= dict.fromkeys({repository.root, repository.common_dir.parent} - {project}, 4)
-        for path in self._tree.notable if self._tree else ("./",):
+        for path in self._notable:
             if path.endswith("/") and Path(path).name not in DEPENDENCY_FOLDERS:
                 places[project / path] = 4
         return [file for folder, depth in places.items() for file in find_env_files(folder, depth)]
 
     def sensitive(self) -> tuple[list[Path], list[Path]]:
-        """The `.env` files and the `.git` entries, as of now."""
-        with self._lock:
-            self._refresh(starting=True)
-            notable = [self._project / path for path in (self._tree.notable if self._tree else ())]
+        """The `.env` files and the `.git` entries, as of the last look."""
+        notable = [self._project / path for path in self._notable if path != "./"]
         env_files = [path for path in notable if is_env_name(path.name)] + self._distant_env_files
         git_dirs = {self._project / ".git", *(path for path in notable if path.name == ".git")}
         return env_files, [path for path in git_dirs if os.path.lexists(path)]
 
-    def begin(self) -> Recording:
-        recording = Recording()
+    def other_names(self, path: Path) -> list[str]:
+        """The project's other hard links to a file."""
+        status = path.stat()
         with self._lock:
+            self._refresh(starting=True)
+            nodes = self._tree.nodes() if self._tree else ()
+            names = [name for name, node in nodes if node.inode == status.st_ino]
+        return [n for n in names if self._project / n != path and path.samefile(self._project / n)]
+
+    def begin(self, recording: Recording) -> None:
+        with self._lock:
+            recording.began, recording.last_claim = now_ms(), self.table.last_claim()
             if failure := self._refresh(starting=True):
                 recording.found.uncaptured.append(Uncaptured("no_snapshot", failure))
             else:
-                recording.last_claim = self.table.last_claim()
                 self._recordings.append(recording)
-        return recording
 
     def end(
         self, recording: Recording, session_id: str
@@ -129,10 +145,10 @@ class Snapshots:
             changes = self._own_changes(recording, session_id)
             try:
                 if changes:
-                    self.table.claim(session_id, changes, recording.began)
+                    self.table.settle(self.table.claim(session_id, changes, recording.began))
             except OarlockError as error:
                 log.warning("Could not claim changes: %r", error)
-        notes = (u for u in found.uncaptured if Path(u.subject).name not in NOT_WORTH_A_NOTE)
+        notes = (u for u in found.uncaptured if Path(u.subject).name not in THROWAWAY)
         return changes, list(dict.fromkeys(notes))[:50]
 
     def _own_changes(self, recording: Recording, session_id: str) -> list[FileChange]:
@@ -153,9 +169,8 @@ class Snapshots:
         """Keeps within the budget. With `needed`, also drops what no journal names."""
         with self._lock:
             stored = self.table.stored_bytes()
-            if self._recordings or (
-                needed is None and stored - self._trimmed_at < BUDGET_BYTES / 10
-            ):
+            due = needed is not None or stored - self._trimmed_at >= BUDGET_BYTES / 10
+            if not due or any(recording.wanted for recording in self._recordings):
                 return
             tree = self._tree or Tree(self._project, self.table, self._hidden)
             self.table.trim({node.hash for _, node in tree.nodes()}, BUDGET_BYTES, needed)
@@ -163,7 +178,14 @@ class Snapshots:
                 tree.close()
             self._trimmed_at = self.table.stored_bytes()
 
-    def close(self) -> None:
+    def rest(self) -> None:
+        """Stops watching the project, unless it is in use. Never waits."""
+        if self._lock.acquire(blocking=False):
+            if not any(recording.wanted for recording in self._recordings):
+                self._close()
+            self._lock.release()
+
+    def _close(self) -> None:
         if self._tree:
             self._tree.close()
         self._tree = None

@@ -1,5 +1,7 @@
 """Text files, edited so that every byte outside the edit stays as it was."""
 
+import codecs
+import contextlib
 import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -21,6 +23,10 @@ class TextFile:
 
 def decode(data: bytes) -> TextFile | None:
     """None for binary data."""
+    if b"\0" not in data[:8192]:
+        with contextlib.suppress(UnicodeDecodeError):
+            bom = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+            return TextFile(data.decode("utf-8-sig"), "utf-8", bom)
     from bs4.dammit import EncodingDetector, UnicodeDammit  # Slow to load.
 
     body, marked_encoding = EncodingDetector.strip_byte_order_mark(data)

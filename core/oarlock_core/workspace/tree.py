@@ -19,18 +19,13 @@ from ..protocol.changes import FileState, Uncaptured
 from ..store import content_hash
 from ..store.snapshots import SnapshotTable
 from .files import MAX_FILE_BYTES, printable, read_regular
-from .ignores import Ignores
+from .ignores import THROWAWAY, Ignores
+from .measuring import check_size, measure
 from .secrets import is_env_name
-from .watcher import Watcher
+from .watcher import Dirty, Watcher
 
-MAX_FILES = 250_000
-MAX_BYTES = 4 * 2**30
 COMMIT_BYTES = 16 * 2**20
 Skip = Literal["ignored_folder", "large_file", "unreadable"]
-
-
-class TooBig(Exception):
-    pass
 
 
 class Node(Struct, array_like=True, gc=False):
@@ -88,6 +83,8 @@ class Tree:
         """Ignore rules are applied anew only with `rejudge`. In the middle of a command, a
         folder that is no longer ignored would seem to have been created by it."""
         self._found, self._links_changed = Differences(), False
+        if not self.folders:
+            measure(self._root, self._ignores, self._hidden)
         dirty = self._watcher.drain()
         rejudge = rejudge and (self._rules_changed or everything)
         skipped = (node for node in map(self._node, self.notable) if node and node.skip)
@@ -96,12 +93,24 @@ class Tree:
             self._scan({"": True}, (), rejudge)
             self._rules_changed &= not rejudge
         else:
-            # An ignored folder is not watched, but its parent shows that it was written to.
+            # An ignored folder may not be watched, but its parent shows a write at its top.
             parents = {_parent(path) for path in self.notable if self._was_touched(path)}
             self._scan(dict.fromkeys(dirty.folders | parents, False), dirty.trees, False)
             if self._links_changed:  # A write through one hard link is not reported for the rest.
                 self._scan({"": True}, (), False)
+        self._watch_ignored(dirty)
         return self._found
+
+    def _watch_ignored(self, dirty: Dirty | None) -> None:
+        """Only to say that something in them changed."""
+        for path in self.notable:
+            node = self._node(path)
+            if node and node.skip == "ignored_folder" and Path(path).name not in THROWAWAY:
+                if dirty and path in dirty.folders:
+                    self._found.uncaptured.append(Uncaptured("ignored_folder", path))
+                grown = dirty is None or any(tree.startswith(path) for tree in dirty.trees)
+                if grown or not self._watcher.watches(path):
+                    self._watcher.watch_tree(self._root + path, path)
 
     def _node(self, path: str) -> Node | None:
         parent = _parent(path)
@@ -208,8 +217,7 @@ class Tree:
             self._unsaved_bytes += len(data)
         self._links_changed |= status.st_nlink > 1
         self._bytes += node.size - (known.size if known else 0)
-        if self._bytes > MAX_BYTES:
-            raise TooBig
+        check_size(self._count, self._bytes)
         if self._unsaved_bytes > COMMIT_BYTES:
             self._save_contents()
         return node
@@ -234,8 +242,7 @@ class Tree:
 
     def _compare(self, path: str, before: Node | None, after: Node | None) -> None:
         self._count += (before is None) - (after is None)
-        if self._count > MAX_FILES:
-            raise TooBig
+        check_size(self._count, self._bytes)
         if after is None and before:
             self._bytes -= before.size
         if after and _is_notable(path, after):
@@ -247,7 +254,10 @@ class Tree:
                 self._compare(path + name, node, None)
             self._table.set_listing(path, None)
         old, new = _state(before), _state(after)
-        if skip := (before and before.skip) or (after and after.skip):
+        if path[len(_parent(path)) :] == ".git/":
+            if after is None:
+                self._found.uncaptured.append(Uncaptured("ignored_folder", path))
+        elif skip := (before and before.skip) or (after and after.skip):
             self._found.uncaptured.append(Uncaptured(skip, path))
         elif old != new:
             self._found.states[path] = (old, new)

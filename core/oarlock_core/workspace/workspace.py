@@ -8,15 +8,19 @@ from pathlib import Path
 
 import trio
 
-from ..protocol.changes import FileChange
+from ..protocol.changes import FileChange, Uncaptured
 from ..protocol.errors import OarlockError
 from ..store import Blobs, DataFolder
 from .batches import Batches
 from .fence import Access, Fence, Zones
+from .git import find_repository
 from .sandbox import Sandbox
 from .secrets import credential_stores
 from .shell import Shell
-from .snapshots import Snapshots
+from .snapshots import Recording, Snapshots
+
+# Each takes memory, and change notices that the user's other programs need too.
+MAX_WATCHED_PROJECTS = 12
 
 
 @dataclass
@@ -55,21 +59,48 @@ class Workspace:
         with contextlib.suppress(OarlockError):  # Said where a snapshot is needed.
             snapshots = self.snapshots
             snapshots.expect_anything()
-            await trio.to_thread.run_sync(snapshots.survey, abandon_on_cancel=True)
+            await self.secrets()
             await trio.to_thread.run_sync(snapshots.trim, abandon_on_cancel=True)
 
     async def secrets(self) -> list[Path]:
-        return (await self._sensitive())[0]
-
-    async def zones(self, access: Access) -> Zones:
-        return self.fence.zones_for(access, *await self._sensitive())
-
-    async def _sensitive(self) -> tuple[list[Path], list[Path]]:
-        def look(snapshots: Snapshots) -> tuple[list[Path], list[Path]]:
-            env_files, git_dirs = snapshots.sensitive()
-            return [path.resolve() for path in self.fence.env_files.untracked(env_files)], git_dirs
+        def look(snapshots: Snapshots) -> list[Path]:
+            snapshots.survey()
+            return self.fence.env_files.untracked(snapshots.sensitive()[0])
 
         return await trio.to_thread.run_sync(look, self.snapshots, abandon_on_cancel=True)
+
+    def _zones(self, snapshots: Snapshots, access: Access) -> Zones:
+        env_files, git_dirs = snapshots.sensitive()
+        return self.fence.zones_for(access, self.fence.env_files.untracked(env_files), git_dirs)
+
+    async def zones(self, access: Access) -> Zones:
+        """For a command whose changes are not recorded."""
+        await self.secrets()
+        return await trio.to_thread.run_sync(self._zones, self.snapshots, access)
+
+    async def before_command(self, access: Access | None) -> tuple[Zones | None, Recording]:
+        """With no `access` there is no sandbox. A command that cannot write to the project is
+        not recorded: whatever changes meanwhile is someone else's doing."""
+        recording = Recording(wanted=not (access and access.read_only))
+
+        def look(snapshots: Snapshots) -> tuple[Zones | None, Recording]:
+            snapshots.begin(recording)
+            return self._zones(snapshots, access) if access else None, recording
+
+        try:
+            return await trio.to_thread.run_sync(look, self.snapshots, abandon_on_cancel=True)
+        except BaseException:
+            recording.wanted = False
+            raise
+
+    async def after_command(
+        self, recording: Recording
+    ) -> tuple[list[FileChange], list[Uncaptured]]:
+        """Not cancellable."""
+        with trio.CancelScope(shield=True):
+            if recording.wanted:
+                return await trio.to_thread.run_sync(self.snapshots.end, recording, self.session_id)
+        return [], []
 
 
 class Machine:
@@ -83,16 +114,21 @@ class Machine:
         self.sandbox = Sandbox()
 
     def snapshots(self, project: Path) -> Snapshots:
-        if project not in self._snapshots:
+        if (snapshots := self._snapshots.pop(project, None)) is None:
             hidden = [*credential_stores(), self._folder.path]
-            self._snapshots[project] = Snapshots(
-                project, self._folder.snapshots_of(project), hidden
-            )
-        return self._snapshots[project]
+            snapshots = Snapshots(project, self._folder.snapshots_of(project), hidden)
+        self._snapshots[project] = snapshots
+        for idle in list(self._snapshots.values())[:-MAX_WATCHED_PROJECTS]:
+            idle.rest()
+        return snapshots
+
+    def forget(self, project: Path) -> None:
+        if snapshots := self._snapshots.pop(project, None):
+            snapshots.rest()
 
     def forget_all_but(self, projects: Container[Path]) -> None:
         for project in [path for path in self._snapshots if path not in projects]:
-            self._snapshots.pop(project).close()
+            self.forget(project)
 
     def workspace(
         self,
@@ -102,7 +138,13 @@ class Machine:
         on_jobs: Callable[[], None],
     ) -> Workspace:
         folder = self._folder
-        fence = Fence(project, folder.path, folder.scratch / session_id, folder.cache_of(project))
+        # A task's worktree shares its project's cache, and so need not download it all again.
+        repository = find_repository(project) if project.is_relative_to(folder.worktrees) else None
+        checkout = repository and repository.common_dir.parent / project.relative_to(
+            repository.root
+        )
+        cache = folder.cache_of(checkout or project)
+        fence = Fence(project, folder.path, folder.scratch / session_id, cache)
         shell = Shell(fence, self._nursery, on_jobs)
         snapshots = functools.partial(self.snapshots, project)
         return Workspace(session_id, fence, self.sandbox, shell, self._blobs, snapshots, announce)

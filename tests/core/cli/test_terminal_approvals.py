@@ -1,0 +1,35 @@
+from tests.support.calls import bash, edit, write
+from tests.support.repositories import git, make_repository
+from tests.support.terminal import Terminal
+
+from oarlock_core.scripted import Reply
+
+
+def test_a_plan_is_offered_then_carried_out_with_questions(model, env, project):
+    make_repository(project, {"a": "one\n", "d/b": ""})
+    disguised = bash("rm -rf d # \x1b[2K\u202e", access={"reason": "\x1b]0;title\x07"})
+    model.add(
+        Reply(calls=[edit("a", "one", "early")]),
+        Reply("I would change a."),
+        Reply(calls=[edit("a", "one", "two"), bash("git add a"), bash("git add d")]),
+        Reply(calls=[disguised, bash("rm -r d")]),
+        Reply("Done."),
+    )
+    with Terminal(env, project, "run", "--mode", "plan", "Change a") as terminal:
+        assert "I would change a." in terminal.answer("Carry out this plan?", "y")
+        assert "git add a" in terminal.answer("Allow?", "s")
+        shown = terminal.answer("Allow anyway?", "y")
+        terminal.answer("Allow anyway?", "Keep that folder")
+        assert terminal.exit_code() == 0
+    assert "deletes for good" in shown
+    assert not any(text.encode() in terminal.screen for text in ("\x1b[2K", "\u202e", "\x1b]0"))
+    assert git(project, "show", ":a") == "two"
+    assert (project / "d/b").exists()
+    assert b"Keep that folder" in model.bodies[-1]
+
+
+def test_with_no_terminal_a_question_is_a_refusal(model, oarlock, project, tmp_path):
+    model.add(Reply(calls=[write("../outside", "x"), write("inside", "x")]), Reply("Done."))
+    assert oarlock("run", "Write").returncode == 0
+    assert ((tmp_path / "outside").exists(), (project / "inside").exists()) == (False, True)
+    assert b"nobody is there to ask" in model.bodies[-1]

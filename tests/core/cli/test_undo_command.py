@@ -1,0 +1,43 @@
+import os
+
+from tests.support.calls import bash, edit, write
+from tests.support.repositories import write_files
+from tests.support.terminal import Terminal
+
+
+def test_undo_and_redo_by_turn(session, oarlock, project):
+    session.run(write("a", "one\n"))
+    session.run(bash("touch b c; mkdir node_modules"))
+    session.run(bash("ls"))
+
+    def after(*arguments):
+        done = oarlock(*arguments)
+        assert done.returncode == 0, done.stderr
+        return done, sorted(set(os.listdir(project)) - {"node_modules"})
+
+    done, left = after("undo", "--keep", "./c")
+    assert (done.stdout, left) == ("Undid turn 2:\n  b\n", ["a", "c"])
+    assert "while a command ran" in done.stderr
+    assert "node_modules" in done.stderr
+    assert after("undo", "--turn", 1)[1] == ["c"]
+    assert after("redo")[1] == ["a", "c"]
+    assert after("redo")[1] == ["a", "b", "c"]
+    assert oarlock("redo").returncode == 1
+
+
+def test_a_conflict_is_named_and_changes_nothing(session, oarlock, project):
+    write_files(project, {"notes.txt": "one\n"})
+    session.run(edit("notes.txt", "one", "two"))
+    write_files(project, {"notes.txt": "mine\n"})
+    refused = oarlock("undo")
+    assert (refused.returncode, "notes.txt" in refused.stderr) == (1, True)
+    assert (project / "notes.txt").read_text() == "mine\n"
+
+
+def test_on_a_terminal_the_user_can_leave_a_file_out(session, env, project):
+    session.run(bash("touch a b"))
+    with Terminal(env, project, "undo") as terminal:
+        assert "2. b" in terminal.answer("Numbers to leave", "7")
+        terminal.answer("Numbers to leave", "2")
+        assert terminal.exit_code() == 0
+    assert os.listdir(project) == ["b"]

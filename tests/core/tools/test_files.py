@@ -1,0 +1,169 @@
+import codecs
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tests.support.calls import bash, changed, edit, picture, read, run_all, undo, write
+from tests.support.driver import CoreProcess
+from tests.support.repositories import write_files
+
+from oarlock_core.scripted import Call
+from oarlock_core.workspace.text import replace
+
+FRENCH = "# Le café était déjà fermé, à côté de la forêt où nous étions allés\n"
+CHINESE = "# 这是一个配置文件，请不要随意修改其中的内容。\n"
+SAVED_AS = {
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "bom": lambda text: codecs.BOM_UTF8 + (CHINESE + text).encode(),
+    "no-final-newline": lambda text: text.rstrip().encode(),
+    "latin-1": lambda text: (FRENCH + text).encode("latin-1"),
+    "gbk": lambda text: (CHINESE + text).encode("gbk"),
+    "utf-16-le": lambda text: ("\ufeff" + CHINESE + text).replace("\n", "\r\n").encode("utf-16-le"),
+    "utf-16-be": lambda text: ("\ufeff" + FRENCH + text).encode("utf-16-be"),
+}
+
+
+def test_a_file_is_read_edited_and_replaced_as_it_was_saved(session, project):
+    write_files(project, {name: save("one\ntwo\nend\n") for name, save in SAVED_AS.items()})
+    shown = dict(zip(SAVED_AS, run_all(session, *map(read, SAVED_AS)), strict=True))
+    assert shown["crlf"]["text"] == "1\tone\n2\ttwo\n3\tend"
+    for name in ("bom", "gbk", "utf-16-le"):
+        assert shown[name]["text"] == f"1\t{CHINESE}2\tone\n3\ttwo\n4\tend"
+    for name in ("latin-1", "utf-16-be"):
+        assert shown[name]["text"].startswith(f"1\t{FRENCH}")
+
+    run_all(session, *(edit(name, "one\ntwo", "one\nnew\n2") for name in SAVED_AS))
+    for name, save in SAVED_AS.items():
+        assert (project / name).read_bytes() == save("one\nnew\n2\nend\n"), name
+
+    run_all(session, write("crlf", "a\nb\n"), write("utf-16-le", CHINESE + "a\nb\n"))
+    for name in ("crlf", "utf-16-le"):
+        assert (project / name).read_bytes() == SAVED_AS[name]("a\nb\n")
+
+
+def test_new_lines_follow_their_neighbours_in_a_mixed_file(session, project):
+    write_files(project, {"mixed": b"a\r\nb\r\nc\nd\ne\r\n"})
+    session.run(edit("mixed", "a\nb\nc\nd\n", "a\nx\nb\nc\ny\nd\n"))
+    assert (project / "mixed").read_bytes() == b"a\r\nx\r\nb\r\nc\ny\nd\ne\r\n"
+
+
+lines = st.lists(st.tuples(st.text("ab \t", max_size=3), st.sampled_from(["\n", "\r\n"])))
+
+
+@given(lines, lines, st.text("xy\n", max_size=6))
+def test_text_outside_an_edit_is_untouched(before, after, new):
+    head, tail = ("".join(map("".join, part)) for part in (before, after))
+    result, _ = replace(f"{head}ONE\r\nTWO{tail}", "ONE\nTWO", new, everywhere=False)
+    assert result.startswith(head)
+    assert result.endswith(tail)
+    assert result[len(head) : len(result) - len(tail)].replace("\r", "") == new
+
+
+def test_text_that_the_encoding_cannot_hold_is_refused(session, project):
+    write_files(project, {name: SAVED_AS[name]("one\n") for name in ("latin-1", "gbk")})
+    before = picture(project)
+    for result in run_all(session, edit("latin-1", "one", "一"), edit("gbk", "one", "😀")):
+        assert "cannot hold" in result["text"]
+    assert picture(project) == before
+
+
+def test_spaces_match_tabs_and_nothing_fuzzier_does(session, project):
+    write_files(project, {"a.go": "if a {\n\tb(1, 2)\n\t\tc()\n}\n", "twice": "\tx\n\tx\n"})
+    results = run_all(
+        session,
+        edit("a.go", "    b(1,2)", "    z()"),
+        edit("twice", "    x", "    y"),
+        edit("twice", "x", "y"),
+        edit("a.go", "    b(1, 2)\n        c()", "    b()\n        d()\n    e()"),
+    )
+    assert [result["status"] for result in results] == ["failed", "failed", "failed", "ok"]
+    assert "2 times (lines 1, 2)" in results[2]["text"]
+    assert (project / "a.go").read_text() == "if a {\n\tb()\n\t\td()\n\te()\n}\n"
+
+
+def test_modes_and_links_survive_an_edit_and_its_undo(session, project, tmp_path):
+    write_files(project, dict.fromkeys(("script", "target", "hard"), "old\n"))
+    (project / "script").chmod(0o755)
+    (project / "link").symlink_to("target")
+    for name in (project / "twin", tmp_path / "far-twin"):
+        name.hardlink_to(project / "hard")
+    before = picture(project)
+    results = run_all(session, *(edit(name, "old", "new") for name in ("script", "link", "hard")))
+    assert changed(*results) == ["script", "target", "hard", "twin"]
+    assert (project / "script").stat().st_mode & 0o777 == 0o755
+    assert (project / "link").is_symlink()
+    assert (tmp_path / "far-twin").read_text() == (project / "target").read_text() == "new\n"
+    undo(session, *results)
+    assert picture(project) == before
+    assert (project / "hard").stat().st_nlink == 3
+
+
+def test_a_file_that_changed_since_it_was_read_is_refused(session, project):
+    write_files(project, {"a": "one\n", "unread": "mine\n"})
+    session.run(read("a"))
+    write_files(project, {"a": "one\nmine\n"})
+    results = run_all(session, edit("a", "one", "1"), write("a", "1\n"), write("unread", "x"))
+    assert ["Read it" in result["text"] for result in results] == [True] * 3
+    run_all(session, read("a"), edit("a", "one", "1"), edit("a", "mine", "2"))
+    assert (project / "a").read_text() == "1\n2\n"
+
+
+@pytest.mark.parametrize("meanwhile", ["saved", "relinked"])
+def test_a_file_that_changed_while_its_approval_was_open_is_refused(core, project, meanwhile):
+    write_files(project, {"a": "one\n", "b": "one\n"})
+    (project / "link").symlink_to("a")
+    session = core.session(project, mode="ask")
+    session.begin(edit("link", "one", "two"))
+    assert session.prompt()["preview"]["hunks"][0]["lines"] == ["-one", "+two"]
+    if meanwhile == "saved":
+        write_files(project, {"a": "one\nmine\n"})
+    else:
+        (project / "link").unlink()
+        (project / "link").symlink_to("b")
+    before = picture(project)
+    session.approve()
+    assert "Read it again" in session.results()[0]["text"]
+    assert picture(project) == before
+
+
+def test_awkward_files_get_a_bounded_answer(session, project):
+    os.mkfifo(project / "fifo")
+    write_files(project, {"binary": b"\x7fELF\0\0\1" * 99, "line": "é" * 2_500_000, "empty": ""})
+    with (project / "log").open("wb") as log:
+        log.writelines(b"entry %d\n" % number for number in range(1, 100_000))
+        log.truncate(2 * 2**30)
+    expected = [
+        (read("fifo"), "not a regular file"),
+        (edit("fifo", "a", "b"), "Not a regular file"),
+        (read("binary"), "binary file"),
+        (read("line"), "[2,500,000 characters]"),
+        (read("log"), "Go on with offset=2001"),
+        (read("log", offset=90_000, limit=1), "90000\tentry 90000\n"),
+        (edit("log", "a", "b"), "Larger than"),
+        (read("empty"), "empty"),
+        (read("."), "a folder"),
+        (read("missing"), "No such file"),
+        (read("a\0b"), "NUL"),
+        (write("binary/below", "x"), "Not a directory"),
+        (Call("read", file="a"), "arguments are wrong"),
+    ]
+    results = run_all(session, *(call for call, _ in expected))
+    for (_, words), result in zip(expected, results, strict=True):
+        assert words in result["text"]
+        assert len(result["text"]) < 60_000
+
+
+def test_the_old_content_is_whole_when_the_disk_fills(model, env, project):
+    small_disk = ["bwrap", "--unshare-user", "--uid", "1000", "--dev-bind", "/", "/"]
+    small_disk += ["--size", "65536", "--tmpfs", str(project)]
+    with CoreProcess(model, env, [*small_disk, "oarlock", "core"]) as core:
+        _, *writes, after = run_all(
+            core.session(project),
+            bash("echo old > plain; echo old > hard; ln hard twin"),
+            *(edit(name, "old", "x" * 80_000) for name in ("plain", "hard")),
+            Call("write", path="new/folder/file", content="x" * 80_000),
+            bash("ls -A; cat plain hard twin"),
+        )
+    assert ["No space left" in result["text"] for result in writes] == [True] * 3
+    assert after["text"].split() == ["hard", "plain", "twin", "old", "old", "old"]

@@ -1,0 +1,120 @@
+from pathlib import Path
+
+import pytest
+from tests.support.calls import answer, asked, bash, edit, picture, read, run_all, undo, write
+from tests.support.repositories import git, make_repository, write_files
+
+from oarlock_core.scripted import Call
+
+
+def script(path, text):
+    write_files(path.parent, {path.name: f"#!/bin/sh\n{text}\n"})
+    path.chmod(0o755)
+    return path
+
+
+def test_oarlock_runs_no_program_that_a_repository_names(core, project, tmp_path):
+    files = {".gitattributes": "* filter=x diff=x merge=x", ".gitignore": "out/", "a": "1\n\n\n2\n"}
+    make_repository(project, files)
+    write_files(project, {".env": "A=1", "out/b": ""})
+    program = script(tmp_path / "program", f"touch {tmp_path}/ran; cat")
+    for key in ("core.fsmonitor", "core.pager", "diff.external", "diff.x.textconv"):
+        git(project, "config", key, program)
+    for key in ("filter.x.clean", "filter.x.smudge", "merge.x.driver"):
+        git(project, "config", key, program)
+    script(project / ".git/hooks/post-index-change", str(program))
+    before, session = picture(project / ".git"), core.session(project)
+
+    first, *_ = run_all(
+        session,
+        edit("a", "1", "one"),
+        bash("mkdir -p c/out; sed -i s/2/two/ a; git status; git diff"),
+        Call("grep", pattern="one"),
+        Call("glob", pattern="*"),
+    )
+    undo(session, first)
+    core.call("project.files", project=project, query="a")
+    assert (project / "a").read_text() == "1\n\n\ntwo\n"
+    assert not (tmp_path / "ran").exists()
+    assert picture(project / ".git") == before
+    git(project, "status")
+    assert (tmp_path / "ran").exists()
+
+
+def test_a_commit_keeps_its_hooks_and_filters_but_cannot_change_them(session, project):
+    make_repository(project, {".gitattributes": "a filter=shout"})
+    git(project, "config", "filter.shout.clean", "tr a-z A-Z")
+    tamper = "echo x > .git/hooks/pre-push; git config core.fsmonitor x; touch hook-ran"
+    script(project / ".git/hooks/pre-commit", tamper)
+    write_files(project, {"a": "quiet"})
+    config = (project / ".git/config").read_text()
+    card, result = answer(session, bash("git add a && git commit -qm Add"))
+    assert (card["headline"], result["status"]) == ("git_write", "ok")
+    assert git(project, "show", "HEAD:a") == "QUIET"
+    assert (project / "hook-ran").exists()
+    assert not (project / ".git/hooks/pre-push").exists()
+    assert (project / ".git/config").read_text() == config
+
+    for command, access in (
+        ("git config a.b 1", {}),
+        ("sh ./configure", {"write_paths": [".git"]}),
+    ):
+        write_files(project, {"configure": "git config a.c 2"})
+        card, result = answer(session, bash(command, access=access))
+        assert (card["headline"], result["status"]) == ("write_protected", "ok")
+    assert git(project, "config", "--get-regexp", "^a\\.") == "a.b 1\na.c 2"
+    assert answer(session, write(".git/hooks/x", ""), "deny")[0]["headline"] == "write_protected"
+
+
+def test_a_planted_git_file_opens_no_credential_store(session, env):
+    store = make_repository(Path(env["HOME"], ".password-store"), {"entry": "made up"})
+    _, result = run_all(
+        session, bash(f"echo gitdir: {store}/.git > x; mv x .git"), bash("git show HEAD:entry")
+    )
+    assert result["status"] == "failed"
+
+
+@pytest.mark.parametrize("place", ["beside", "data/worktrees/task", "project/.worktrees/task"])
+def test_a_session_in_a_worktree(core, project, tmp_path, place):
+    make_repository(project, {"src/a": "one\n", ".gitignore": "out/\n.worktrees/\n"})
+    worktree = tmp_path / place
+    git(project, "worktree", "add", "-q", "-b", "task", worktree)
+    write_files(tmp_path, {"project/.env": "made up", "data/worktrees/other/a": "made up"})
+    before, session = picture(worktree), core.session(worktree)
+    results = run_all(
+        session,
+        read("src/a"),
+        edit("src/a", "one", "two"),
+        bash("mkdir new; echo two > new/b"),
+        Call("grep", pattern="two", output="files"),
+        Call("glob", pattern="a"),
+        bash("git status --short; git diff --stat | wc -l; git log --format=%s"),
+        bash(
+            f"touch .git; touch {project}/b; cat {project}/.env {tmp_path}/data/worktrees/other/a"
+        ),
+    )
+    texts = [result["text"] for result in results]
+    assert texts[3:6] == ["new/b\nsrc/a", "src/a", " M src/a\n?? new/\n2\nStart"]
+    assert (texts[6].count("Read-only"), "made up" in texts[6]) == (2, False)
+    for call in (edit(project / "src/a", "one", "x"), bash(f"echo x > {project}/src/a")):
+        assert asked(answer(session, call, "deny")[0]) == {("write_outside", f"{project}/src/a")}
+
+    assert answer(session, bash("git commit -qam Two"))[1]["status"] == "ok"
+    assert git(project, "show", "task:src/a") == "two"
+    undo(session, *results)
+    assert picture(worktree) == before
+
+
+def test_a_tasks_worktree_shares_its_projects_cache(core, session, project, tmp_path):
+    make_repository(project, {})
+    git(project, "worktree", "add", "-q", worktree := tmp_path / "data/worktrees/task")
+    session.run(bash('mkdir "$GOCACHE"; echo warm > "$GOCACHE/a"'))
+    assert core.session(worktree).run(bash('cat "$GOCACHE/a"'))["text"] == "warm"
+
+
+def test_a_project_that_is_a_folder_of_a_repository(core, project):
+    make_repository(project, {"app/a": "one\n", ".gitignore": "out/\n"})
+    session = core.session(project / "app")
+    result = session.run(bash("mkdir out; touch out/b; echo two > a; git status --short"))
+    assert (result["text"], [change["path"] for change in result["changes"]]) == (" M a", ["a"])
+    assert answer(session, bash("git commit -qam Two"))[1]["status"] == "ok"
