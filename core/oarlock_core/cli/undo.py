@@ -9,6 +9,7 @@ from ..protocol.errors import OarlockError
 from ..server import Core
 from ..sessions.changes import changed_files
 from ..sessions.state import SessionState
+from ..store.journal import changes_in
 from .asking import read_line
 from .headless import DONE, FAILED, find_session, with_core
 from .progress import describe_uncaptured
@@ -48,9 +49,11 @@ def _changes_of(state: SessionState, turn: int | None, undo: bool) -> tuple[int,
     """By default, undo takes the latest turn with changes, and redo the one undone last."""
     table, undone = state.journal.table, state.journal.undone()
     turns: dict[int, list[FileChange]] = {}
-    for result in table.with_changes():
-        if changes := [change for change in result.changes if (change.id in undone) != undo]:
-            turns.setdefault(result.turn or 0, []).extend(changes)
+    entries = table.with_changes()
+    turn_of = {change.id: entry.turn or 0 for entry in entries for change in entry.changes}
+    for change in changes_in(entries):
+        if (change.id in undone) != undo:
+            turns.setdefault(turn_of[change.id], []).append(change)
     if turn is None and turns:
         moves: list[Revert | Rewind] = [*table.of_kind(Revert), *table.of_kind(Rewind)]
         moves.sort(key=lambda move: move.position)

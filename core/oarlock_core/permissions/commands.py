@@ -4,7 +4,6 @@ the sandbox is the fence."""
 import functools
 import posixpath
 import re
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -14,12 +13,13 @@ from tree_sitter import Language, Node, Parser
 from ..protocol.prompts import EffectKind
 from . import programs
 from .git_commands import read_git
+from .syntax import children_of, redirects_of, text_of, with_input, word_of
 from .words import Words, has_flag, operands, skip_options
 
 MAX_DEPTH = 200
 MAX_FOLDERS = 20
+MAX_PARTS = 2000
 SYSTEM_PROGRAM = re.compile(r"(/usr)?(/bin/)?[^/]+")
-PATTERN = re.compile(r"(?<!\\)[*?\[]|\{[^}]*(,|\.\.)")
 # The shell joins a word that is split across lines, and splits at fewer kinds of space.
 MISREAD = re.compile(r"\S\\\n\S|[^\S \t\n]|[\ufeff\u200b\u2060]")
 DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2")
@@ -32,7 +32,10 @@ STRUCTURE = {
     *("simple_expansion", "special_variable_name", "heredoc_redirect", "ansi_c_string"),
 }
 SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
-LITERAL = ("word", "number", "raw_string", "string", "string_content", "concatenation")
+
+
+class TooManyParts(Exception):
+    pass
 
 
 @dataclass
@@ -72,35 +75,13 @@ def analyse(command: str, exists: Callable[[str], bool]) -> Analysis:
     return reader.analysis
 
 
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
-def _is_literal(node: Node) -> bool:
-    if node.type not in (*LITERAL, "command_name"):
-        return False
-    if node.type == "word" or node.type == "concatenation":
-        unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "", _text(node))
-        if PATTERN.search(unquoted):
-            return False
-    return all(map(_is_literal, node.named_children))
-
-
-def _word(node: Node) -> str | None:
-    if not _is_literal(node):
-        return None
-    try:
-        (word,) = shlex.split(_text(node).replace("\\\n", ""))
-    except ValueError:
-        return None
-    return word
-
-
 class Reader:
     def __init__(self, exists: Callable[[str], bool]) -> None:
         self.analysis = Analysis()
         self._exists = exists
         self._folder: str | None = ""
+        # A node's own `parent` searches from the root each time.
+        self._above: list[Node] = []
         self._earlier_folders: set[str] = set()
 
     def _add(self, text: str, kind: EffectKind) -> None:
@@ -124,67 +105,75 @@ class Reader:
         root = Parser(_language()).parse(text.encode()).root_node
         if root.has_error or MISREAD.search(text):
             self._add(text, "opaque")
+        outer, self._above = self._above, []
         self._visit(root, depth + 1)
+        self._above = outer
 
     def _visit(self, node: Node, depth: int, inside_part: bool = False) -> None:
         """`inside_part` is set below a node that already counts as running something."""
         folder = self._folder
+        if len(self.analysis.parts) > MAX_PARTS:
+            raise TooManyParts
         if depth > MAX_DEPTH:
-            self._add(_text(node), "opaque")
+            self._add(text_of(node), "opaque")
             return
         if node.type == "command":
             self._command(node, depth)
-        elif node.type == "variable_assignment" and node.parent and node.parent.type == "command":
+        elif node.type == "variable_assignment" and self._above[-1].type == "command":
             pass  # It is a part of its command.
         elif node.type == "file_redirect":
             self._redirect(node)
         elif node.type == "heredoc_body":
-            if re.search(r"`|\$[({\[]", _text(node)) and not self._is_quoted_heredoc(node):
-                self._add(_text(node), "opaque")
+            if re.search(r"`|\$[({\[]", text_of(node)) and not self._is_quoted_heredoc():
+                self._add(text_of(node), "opaque")
         elif node.type not in (*STRUCTURE, *SUBSHELLS, "redirected_statement") and not inside_part:
-            self._add(_text(node), "run")
+            self._add(text_of(node), "run")
             inside_part = True
-        if node.type == "compound_statement" and _text(node).startswith("(("):
-            self._add(_text(node), "run")
-        for child in node.named_children:
+        if node.type == "compound_statement" and text_of(node).startswith("(("):
+            self._add(text_of(node), "run")
+        self._above.append(node)
+        for child in children_of(node):
             self._visit(child, depth + 1, inside_part)
+        self._above.pop()
         if node.type in SUBSHELLS:
             self._folder = folder
 
-    def _is_quoted_heredoc(self, body: Node) -> bool:
-        siblings = body.parent.named_children if body.parent else []
-        return any(n.type == "heredoc_start" and re.search(r"['\"\\]", _text(n)) for n in siblings)
+    def _is_quoted_heredoc(self) -> bool:
+        siblings = self._above[-1].named_children
+        return any(
+            n.type == "heredoc_start" and re.search(r"['\"\\]", text_of(n)) for n in siblings
+        )
 
     def _redirect(self, node: Node) -> None:
-        operator = next((_text(child) for child in node.children if not child.is_named), "")
+        operator = next((text_of(child) for child in node.children if not child.is_named), "")
         target = next(iter(node.children_by_field_name("destination")), None)
         if target is None or target.type == "process_substitution":
             return
-        word = _word(target)
+        word = word_of(target)
         if word in DEVICES or (operator.endswith("&") and re.fullmatch(r"\d+|-", word or "")):
             return
         path = self._path(word)
         if path is None or path.startswith(("/dev/tcp", "/dev/udp")):
-            self._add(_text(node), "run")
+            self._add(text_of(node), "run")
         elif ">" in operator:
             self.analysis.writes.append(path)
         else:
             self._note_reads([word])
 
     def _command(self, node: Node, depth: int) -> None:
-        name, redirects = node.child_by_field_name("name"), _redirects_of(node)
+        name, redirects = node.child_by_field_name("name"), redirects_of(node, self._above)
         # The parser takes words that follow a redirect for part of it.
         late = [word for r in redirects for word in r.children_by_field_name("destination")[1:]]
         late += [word for r in redirects for word in r.children_by_field_name("argument")]
         nodes = [*([name] if name else []), *node.children_by_field_name("argument"), *late]
-        text = " ".join([_text(node), *map(_text, late)])
+        text = " ".join([text_of(node), *map(text_of, late)])
         place = "" if self._folder == "" else f"cd {self._folder or '…'} && "
-        part = Part(text, place + _with_input(node, text, redirects))
+        part = Part(text, place + with_input(node, text, self._above))
         self.analysis.parts.append(part)
         piped_in = [
-            _text(c) for r in redirects for c in r.named_children if c.type == "heredoc_body"
+            text_of(c) for r in redirects for c in r.named_children if c.type == "heredoc_body"
         ]
-        prefix = self._judge(part, [_word(word) for word in nodes], piped_in, depth)
+        prefix = self._judge(part, [word_of(word) for word in nodes], piped_in, depth)
         if any(child.type == "variable_assignment" for child in node.named_children):
             part.kinds.add("run")
         elif prefix and not part.read_only:
@@ -250,30 +239,3 @@ class Reader:
             self.analysis.expands |= len(self._earlier_folders) > MAX_FOLDERS
             self._earlier_folders = set(sorted(self._earlier_folders)[:MAX_FOLDERS])
             self._folder = paths[0] if len(paths) == 1 and "-" not in words else None
-
-
-def _with_input(command: Node, text: str, redirects: list[Node]) -> str:
-    """What is fed to a program can be a script, so a grant must fix that too."""
-    fed = [_text(redirect) for redirect in redirects if re.match(r"\d*<", _text(redirect))]
-    node, before = command, ""
-    while node.parent:
-        if node.parent.type == "pipeline":
-            before = _text_before(node.parent, command)
-        elif node.parent.type == "heredoc_redirect" and node.parent.parent:
-            return _text(node.parent.parent)
-        node = node.parent
-    return " ".join([before + text, *fed])
-
-
-def _text_before(outer: Node, inner: Node) -> str:
-    return (outer.text or b"")[: inner.start_byte - outer.start_byte].decode(errors="replace")
-
-
-def _redirects_of(command: Node) -> list[Node]:
-    """A redirect after a list or a pipeline is parsed as the whole's, but is its last command's."""
-    node = command
-    while node.parent and node.parent.type in ("list", "pipeline") and not node.next_named_sibling:
-        node = node.parent
-    if node.parent and node.parent.type == "redirected_statement":
-        return node.parent.children_by_field_name("redirect")
-    return []

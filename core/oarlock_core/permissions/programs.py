@@ -86,6 +86,8 @@ def wrapped_commands(program: str, words: Words) -> list[Words]:
         return [skip_options(words[1:])]
     if program not in WRAPPERS or (program == "command" and has_flag(words[:1], "vV")):
         return []
+    if program == "env" and words[1:] and words[0] in ("-S", "--split-string"):
+        return [["eval", *words[1:]]]
     rest = skip_options(words, WRAPPERS[program])[program == "timeout" :]
     while rest and re.match(r"\w+=", rest[0] or ""):
         rest = rest[1:]

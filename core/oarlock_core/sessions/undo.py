@@ -16,13 +16,14 @@ from ..protocol.entries import (
     UserMessage,
 )
 from ..protocol.errors import OarlockError
+from ..store.journal import changes_in
 from .state import SessionState
 
 
 def recorded(state: SessionState, ids: Collection[str]) -> list[FileChange]:
     """In the order in which they were made."""
-    wanted, results = set(ids), state.journal.table.with_changes()
-    changes = [change for result in results for change in result.changes if change.id in wanted]
+    wanted = set(ids)
+    changes = [c for c in changes_in(state.journal.table.with_changes()) if c.id in wanted]
     if len(changes) != len(wanted):
         raise OarlockError("bad_params", detail="this session has no such change")
     return changes
@@ -33,7 +34,7 @@ def standing_after(state: SessionState, position: int) -> list[FileChange]:
     rewind took out of the conversation count too, since they are still on the disk."""
     undone = state.journal.undone()
     later = (entry for entry in state.journal.table.with_changes() if entry.position > position)
-    return [change for entry in later for change in entry.changes if change.id not in undone]
+    return [change for change in changes_in(later) if change.id not in undone]
 
 
 def point_before(state: SessionState, entry_id: str) -> int:

@@ -8,11 +8,11 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ..permissions import DANGEROUS, Analysis, Part, analyse
+from ..permissions import DANGEROUS, Analysis, Part, TooManyParts, analyse
 from ..protocol.prompts import Effect
 from ..workspace.fence import Access, Fence
 from ..workspace.git import find_repository
-from .base import ToolContext
+from .base import ToolContext, ToolError
 
 
 class AccessRequest(Struct, forbid_unknown_fields=True):
@@ -36,7 +36,12 @@ async def plan_command(
     command: str, request: AccessRequest, context: ToolContext, sandboxed: bool
 ) -> CommandPlan:
     fence = context.workspace.fence
-    analysis = analyse(command, lambda path: os.path.lexists(fence.resolve(path)))
+    try:
+        analysis = analyse(command, lambda path: os.path.lexists(fence.resolve(path)))
+    except TooManyParts as error:
+        raise ToolError(
+            "The command has too many parts. Put it in a file, and run that."
+        ) from error
     if not sandboxed:
         _distrust(analysis, command)
     parts = analysis.parts

@@ -127,19 +127,23 @@ class Snapshots:
             names = [name for name, node in nodes if node.inode == status.st_ino]
         return [n for n in names if self._project / n != path and path.samefile(self._project / n)]
 
-    def begin(self, recording: Recording) -> None:
+    def begin(self, recording: Recording | None = None) -> Recording:
+        recording = recording or Recording()
         with self._lock:
             recording.began, recording.last_claim = now_ms(), self.table.last_claim()
             if failure := self._refresh(starting=True):
                 recording.found.uncaptured.append(Uncaptured("no_snapshot", failure))
             else:
                 self._recordings.append(recording)
+        return recording
 
     def end(
-        self, recording: Recording, session_id: str
+        self, recording: Recording, session_id: str, go_on: bool = False
     ) -> tuple[list[FileChange], list[Uncaptured]]:
+        """With `go_on`, the recording starts afresh from this same look, leaving no gap."""
         with self._lock:
-            if recording in self._recordings and not self._refresh(starting=False):
+            afresh = now_ms(), self.table.last_claim()
+            if recording in self._recordings and not self._refresh(starting=False) and not go_on:
                 self._recordings.remove(recording)
             found = recording.found
             changes = self._own_changes(recording, session_id)
@@ -148,6 +152,8 @@ class Snapshots:
                     self.table.settle(self.table.claim(session_id, changes, recording.began))
             except OarlockError as error:
                 log.warning("Could not claim changes: %r", error)
+            if recording in self._recordings:
+                recording.found, (recording.began, recording.last_claim) = Differences(), afresh
         notes = (u for u in found.uncaptured if Path(u.subject).name not in THROWAWAY)
         return changes, list(dict.fromkeys(notes))[:50]
 

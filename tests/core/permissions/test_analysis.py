@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from oarlock_core.permissions import DANGEROUS, analyse
+from oarlock_core.permissions import DANGEROUS, TooManyParts, analyse
 
 
 def kinds(command):
@@ -132,9 +132,11 @@ def test_a_here_document_is_code_only_for_a_shell():
 
 def test_long_and_deep_commands_are_still_read():
     assert "delete" in kinds("rm -rf d" + " && ls" * 1000)
-    for command in ("$(" * 2000 + ")" * 2000, "env " * 5000, "find . -exec " * 200, "eval " * 50):
+    for command in ("$(" * 500 + ")" * 500, "env " * 5000, "find . -exec " * 200, "eval " * 50):
         assert not only_reads(command)
-    assert only_reads("cd a; cat b; " * 2000)
+    assert only_reads("cd a; cat b; " * 200)
+    with pytest.raises(TooManyParts):
+        kinds("a | " * 25_000 + "a")
 
 
 @given(st.text())
