@@ -1,5 +1,6 @@
 """Parses the command line. Each command imports what it needs, so that all start quickly."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -233,4 +234,9 @@ def core() -> None:
 
 
 def main(desktop: Desktop) -> None:
-    oarlock(obj=desktop, prog_name="oarlock")
+    # Nearly all that start-up allocates lives for good, so collecting it often is wasted time.
+    gc.set_threshold(50_000)
+    try:
+        oarlock(obj=desktop, prog_name="oarlock")
+    finally:
+        gc.freeze()  # Spares the exit its last collections.

@@ -1,10 +1,9 @@
-"""The Messages API, through Anthropic's SDK. Importing this module takes seconds."""
+"""The Messages API, through Anthropic's SDK. Importing this module is slow."""
 
 import contextlib
 from collections.abc import Iterator
 from typing import Any, get_args
 
-import anthropic
 import httpx2
 import msgspec
 
@@ -18,6 +17,14 @@ from .failures import refusal, unreachable
 from .http import TIMEOUT, client_options
 from .messages import Completion, ModelRequest, OnDelta
 from .models import guess_model, qualified
+from .sdk_loading import defer
+
+TYPES = ("", ".shared", ".organization", ".beta", ".beta.organization", ".beta.sessions")
+defer("anthropic", *(f"anthropic.types{package}" for package in TYPES))
+
+from anthropic._base_client import DefaultAsyncHttpxClient  # noqa: E402
+from anthropic._client import AsyncAnthropic  # noqa: E402
+from anthropic._exceptions import APIConnectionError, APIStatusError  # noqa: E402
 
 
 class Listed(msgspec.Struct):
@@ -36,24 +43,24 @@ class AnthropicClient:
     def __init__(self, provider: Provider, key: str, blobs: Blobs) -> None:
         self._provider = provider
         self._blobs = blobs
-        self._sdk = anthropic.AsyncAnthropic(
+        self._sdk = AsyncAnthropic(
             api_key=key,
             base_url=provider.base_url.removesuffix("/v1"),
             # The loop retries, so that the user sees the wait and can cancel it.
             max_retries=0,
             timeout=TIMEOUT,
             open_telemetry=False,
-            http_client=anthropic.DefaultAsyncHttpxClient(**client_options(provider, key)),
+            http_client=DefaultAsyncHttpxClient(**client_options(provider, key)),
         )
 
     @contextlib.contextmanager
     def _translating_errors(self, model: str) -> Iterator[None]:
         try:
             yield
-        except anthropic.APIStatusError as error:
+        except APIStatusError as error:
             name, headers = self._provider.name, error.response.headers
             raise refusal(name, model, error.status_code, error.body, headers) from error
-        except anthropic.APIConnectionError as error:
+        except APIConnectionError as error:
             raise unreachable(self._provider.base_url, error) from error
 
     def encode(self, request: ModelRequest) -> list[bytes]:
