@@ -1,0 +1,132 @@
+"""Real turns through what ships. Named so that only scripts/test-packages collects it."""
+
+import os
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+from oarlock_core.scripted import Call, Reply
+from tests.support.driver import until
+from tests.support.processes import descendants, survivors
+from tests.support.window import Window, virtual_display
+
+CHINESE = "这是一个用旧编码保存的文件，里面写着一些普通的中文句子。"
+COMMAND = "id -u >uid; env >variables; touch ~/escaped"
+
+
+def only(*kinds):
+    return pytest.mark.parametrize("installed", kinds, indirect=True)
+
+
+def tool_results(model):
+    messages = model.requests[-1]["messages"]
+    blocks = [block for m in messages if isinstance(m["content"], list) for block in m["content"]]
+    return [str(block["content"]) for block in blocks if block["type"] == "tool_result"]
+
+
+def check_command(installed, project, model):
+    """It ran as the user, in the sandbox, and in the user's own environment."""
+    assert int((project / "uid").read_text()) == installed.user.pw_uid
+    assert not Path(installed.env["HOME"], "escaped").exists()
+    assert "Read-only file system" in tool_results(model)[0]
+    check_environment((project / "variables").read_text())
+
+
+def check_environment(listing):
+    assert "LD_LIBRARY_PATH=/the/users/own" in listing.splitlines()
+    leaks = ("_PYI", "_MEI", "_internal", "_ORIG", "QT", "QML")
+    assert [line for line in listing.splitlines() if any(leak in line for leak in leaks)] == []
+
+
+@only("wheel", "file")
+def test_a_headless_turn(installed, project, model):
+    (project / "old.txt").write_bytes(CHINESE.encode("gbk"))
+    (project / "notes.txt").write_text("a needle\n")
+    Image.new("RGB", (3000, 10)).save(project / "wide.png")
+    calls = [
+        Call("bash", command=COMMAND),
+        Call("grep", pattern="needle"),
+        Call("read", path="old.txt"),
+        Call("read", path="wide.png"),
+    ]
+    model.add(Reply(calls=calls), Reply("完成了。"))
+    assert installed.run("run", "Go.", LANG="C").strip() == "完成了。"
+    check_command(installed, project, model)
+    _, found, text, image = tool_results(model)
+    assert "notes.txt" in found
+    assert CHINESE in text
+    assert "base64" in image
+
+
+def test_a_turn_in_the_window(installed, project, model, tmp_path):
+    browser = tmp_path / "browser"
+    browser.write_text(f"#!/bin/sh\ncd {tmp_path}; env >listing; mv listing opened")
+    browser.chmod(0o755)
+    answer = "It is [done](http://127.0.0.1:9/):\n\n```python\nprint('完成')\n```"
+    model.add(Reply(calls=[Call("bash", command=COMMAND)]), Reply(answer))
+    with virtual_display() as display, sync_playwright() as playwright:
+        env = installed.env | {"DISPLAY": display, "BROWSER": str(browser)}
+        window = Window(playwright, env, project, program=installed.command())
+        try:
+            window.send("Go.")
+            window.page.get_by_role("link", name="done").click()
+            expect(window.page.get_by_text("完成")).to_be_visible()
+            until((tmp_path / "opened").exists, "the browser")
+            started = descendants(window.process.pid)
+        finally:
+            window.close()
+    assert (window.process.returncode, window.errors) == (0, [])
+    until(lambda: not survivors(started), "every process to end")
+    check_command(installed, project, model)
+    check_environment((tmp_path / "opened").read_text())
+    if installed.frozen:
+        assert f"{installed.path} core " in started.values()
+
+
+@only("wheel", "folder")
+def test_the_other_commands(installed, project, model):
+    model.add(Reply(calls=[Call("write", path="new.txt", content="new")]), Reply("Written."))
+    installed.run("run", "Write it.")
+    assert "Write it." in installed.run("sessions")
+    assert "Written." in installed.run("export")
+    assert installed.run("trace", "--request", "last").encode() == model.bodies[-1]
+    installed.run("undo")
+    assert not (project / "new.txt").exists()
+    report = installed.run("doctor")
+    assert "a forbidden write was refused" in report
+    assert "There is no display" in report
+    assert ("_internal/bin/rg" in report) == installed.frozen
+
+
+@only("folder")
+def test_commands_end_with_a_killed_core(installed, model):
+    model.add(Reply(calls=[Call("bash", command="sleep 987 & wait")]))
+    with installed.start("run", "--mode", "unrestricted", "Wait.") as core:
+        until(lambda: "sleep 987 " in descendants(core.pid).values(), "the command")
+        started = descendants(core.pid)
+        core.send_signal(signal.SIGKILL)
+    until(lambda: not survivors(started), "every process to end")
+
+
+@only("file")
+def test_the_single_file_is_small_and_carries_its_notices(installed):
+    assert installed.path.stat().st_size <= 220_000_000
+    notices = installed.run("--licences")
+    for title in ("Python", "anthropic", "react", "rg", "Qt", "LGPL-3"):
+        assert f"\n==== {title}" in notices
+
+
+def test_the_folder_adds_itself_to_the_menu(tmp_path):
+    folder = tmp_path / "my apps"
+    folder.symlink_to(Path(os.environ["OARLOCK_PACKAGES"], "oarlock-folder"))
+    subprocess.run([folder / "add-to-menu"], env={"HOME": str(tmp_path)}, check=True)
+    share = tmp_path / ".local/share"
+    lines = (share / "applications/oarlock.desktop").read_text().splitlines()
+    entry = dict(line.split("=", 1) for line in lines[1:])
+    assert shlex.split(entry["Exec"]) == [str(folder / "oarlock"), "%f"]
+    assert (share / f"icons/hicolor/scalable/apps/{entry['Icon']}.svg").is_file()
