@@ -27,6 +27,7 @@ EXCLUDED = (
 # Thousands of plain modules, which would double the build's time if they were analysed.
 UNANALYSED = ("anthropic", "openai")
 
+NAMESPACE = "-"  # How PyInstaller marks a package that has no __init__.py.
 MODULE_SUFFIXES = (".py", ".so", ".pyd")
 SOURCE_SUFFIXES = (".pyc", ".pyi", ".pyx", ".pxd", ".c", ".h", ".md", ".typed", "")
 
@@ -36,7 +37,7 @@ QT_PLUGINS = (
     *("iconengines/*", "imageformats/libqsvg*"),
 )
 QT_LOCALES = ("en-US.pak", "zh-CN.pak", "zh-TW.pak")
-UNUSED_QT = ("*Qt6Pdf*", "*VirtualKeyboard*", "*EglF[Ss]*", "*devtools_resources*", "*.qm")
+UNUSED_QT = ("*Qt6Pdf*", "*VirtualKeyboard*", "*EglF[Ss]*", "*devtools_resources*", "*.qm", "*.chk")
 
 # The rest come from the user's system: older copies would break its graphics drivers and fonts.
 SYSTEM_LIBRARIES = [
@@ -73,6 +74,8 @@ def modules_of(package: metadata.Distribution) -> dict[str, str]:
         if file.suffix in MODULE_SUFFIXES:
             name = ".".join([*file.parts[:-1], file.name.partition(".")[0]])
             modules[name.removesuffix(".__init__")] = str(file.locate())
+            for depth in range(1, len(file.parts)):
+                modules.setdefault(".".join(file.parts[:depth]), NAMESPACE)
     return modules
 
 
@@ -90,7 +93,8 @@ def _importable_files(package: metadata.Distribution) -> list[metadata.PackagePa
 
 def standard_imports(files: Iterable[str]) -> set[str]:
     statement = re.compile(r"^\s*(?:from|import) (\w[\w.]*)(?: import |$| as )", re.MULTILINE)
-    names = {name for file in files for name in statement.findall(Path(file).read_text("utf-8"))}
+    sources = (Path(file).read_text("utf-8") for file in files if file != NAMESPACE)
+    names = {name for source in sources for name in statement.findall(source)}
     return {name for name in names if name.partition(".")[0] in sys.stdlib_module_names}
 
 

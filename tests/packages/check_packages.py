@@ -16,7 +16,7 @@ from tests.support.processes import descendants, survivors
 from tests.support.window import Window, virtual_display
 
 CHINESE = "这是一个用旧编码保存的文件，里面写着一些普通的中文句子。"
-COMMAND = "id -u >uid; env >variables; touch ~/escaped"
+COMMAND = "id -u >uid; env >variables; touch ~/escaped; cat /proc/1/comm"
 
 
 def only(*kinds):
@@ -33,7 +33,7 @@ def check_command(installed, project, model):
     """It ran as the user, in the sandbox, and in the user's own environment."""
     assert int((project / "uid").read_text()) == installed.user.pw_uid
     assert not Path(installed.env["HOME"], "escaped").exists()
-    assert "Read-only file system" in tool_results(model)[0]
+    assert "bwrap" in tool_results(model)[0]
     check_environment((project / "variables").read_text())
 
 
