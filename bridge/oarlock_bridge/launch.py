@@ -1,5 +1,6 @@
 """The `oarlock` program. Nothing graphical is imported unless a window is to open."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -42,6 +43,10 @@ def _open_window(folder: str | None, data: Path, environment: dict[str, str]) ->
 
 
 def main() -> None:
+    if sys.platform == "win32":  # A pipe would get a code page that lacks most characters.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
     command_line(Desktop(_open_window, _window_problem))
 
 

@@ -12,6 +12,7 @@ import threading
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import trio
 
@@ -20,9 +21,14 @@ from . import bundle, reaper
 
 CORE_MARK = new_id()
 GRACE_S = 0.5
-# Windows' counterpart of a new session: Ctrl+C in a terminal reaches the core alone.
-OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 numbers = itertools.count()
+
+# A group can be ended as one, and Ctrl+C in a terminal does not reach it.
+OWN_GROUP: dict[str, Any]
+if sys.platform == "win32":
+    OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    OWN_GROUP = {"start_new_session": True}
 
 
 def helper_command(module: ModuleType) -> list[str]:
@@ -41,8 +47,7 @@ def _reaper() -> subprocess.Popen[bytes]:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         bufsize=0,
-        start_new_session=True,
-        creationflags=OWN_GROUP,
+        **OWN_GROUP,
     )
 
 
@@ -82,8 +87,7 @@ class Process:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
-            creationflags=OWN_GROUP,
+            **OWN_GROUP,
         )
         self.pid = self._popen.pid
         _tell_reaper(f"+{self.pid}")
@@ -134,8 +138,7 @@ async def open_piped(
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        start_new_session=True,
-        creationflags=OWN_GROUP,
+        **OWN_GROUP,
     )
     _tell_reaper(f"+{process.pid}")
     assert process.stdin
