@@ -1,5 +1,6 @@
 """`oarlock trace`."""
 
+import contextlib
 import sys
 from collections.abc import Iterator
 from datetime import datetime
@@ -56,7 +57,13 @@ def print_runs(folder: str, session_id: str | None, otlp: bool) -> int:
         runs, requests = await core.services.traces.read(
             lambda tables: (tables.runs.of_session(found), tables.requests.of_session(found))
         )
-        details = [await core.handle(GetRun(run.id)) for run in runs]
+        details = []
+        for run in runs:
+            details.append(detail := await core.handle(GetRun(run.id)))
+            for child in dict.fromkeys(filter(None, (s.child_run_id for s in detail.spans))):
+                # Its record may have been lost while the storage failed.
+                with contextlib.suppress(OarlockError):
+                    details.append(await core.handle(GetRun(child)))
         if otlp:
             sys.stdout.buffer.write(msgspec.json.encode(to_otlp(details)) + b"\n")
             return DONE
@@ -74,6 +81,7 @@ async def _print_waterfall(core: Core, detail: RunDetail, numbers: dict[str, int
     run, complete = detail.run, detail.completeness
     length = max((run.ended_at or now()) - run.started_at, 0.001)
     facts = [
+        run.lead_id and f"Sub-agent {one_line(run.title, 40)} (session {run.session_id})",
         f"Turn {run.turn}" if run.turn else run.kind.title(),
         f"{datetime.fromtimestamp(run.started_at / 1000):%Y-%m-%d %H:%M:%S}",
         run.status,
@@ -84,16 +92,12 @@ async def _print_waterfall(core: Core, detail: RunDetail, numbers: dict[str, int
         f"trace {run.id}",
     ]
     say(" · ".join(str(fact) for fact in facts if fact))
-    # A server that reports no cache at all would have every call explained.
-    caches = any(s.usage and s.usage.cache_read + s.usage.cache_write for s in detail.spans)
     for depth, span in _tree(detail.spans):
         start, end = span.started_at, span.ended_at or run.started_at + length
         first = min(BAR_WIDTH - 1, max(0, int((start - run.started_at) / length * BAR_WIDTH)))
         width = min(BAR_WIDTH - first, max(1, round((end - start) / length * BAR_WIDTH)))
         bar = (" " * first + "█" * width).ljust(BAR_WIDTH)
-        miss = None
-        if caches and span.id in numbers:
-            miss = await core.handle(ExplainCache(run.id, span.id))
+        miss = await core.handle(ExplainCache(run.id, span.id)) if span.missed_cache else None
         label = _label(span, numbers.get(span.id), miss)
         say(f"  |{bar}| {_time(end - start):>8}  {'  ' * depth}{label}")
     if run.problem:
@@ -104,12 +108,16 @@ async def _print_waterfall(core: Core, detail: RunDetail, numbers: dict[str, int
 def _tree(spans: list[Span]) -> Iterator[tuple[int, Span]]:
     """Children under their parents, and orphans last."""
     children: dict[str | None, list[Span]] = {}
-    for span in spans:
-        children.setdefault(span.parent_id, []).append(span)
-    for root in children.pop(None, []):
+    known = {span.id for span in spans}
+    orphans = []
+    for span in sorted(spans, key=lambda span: span.started_at):
+        if span.parent_id in known or (span.parent_id is None and span.kind != "tool"):
+            children.setdefault(span.parent_id, []).append(span)
+        else:
+            orphans.append(span)
+    for root in (*children.get(None, []), *orphans):
         yield 0, root
-        yield from ((1, child) for child in children.pop(root.id, []))
-    yield from ((0, orphan) for orphans in children.values() for orphan in orphans)
+        yield from ((1, child) for child in children.get(root.id, []))
 
 
 def _label(span: Span, request: int | None, miss: CacheMiss | None) -> str:
@@ -124,7 +132,8 @@ def _label(span: Span, request: int | None, miss: CacheMiss | None) -> str:
         usage and f"out {usage.output:,}",
         span.permission != "allowed" and span.permission,
         attributes.get("sandboxed") and "sandboxed",
-        miss and f"missed the cache: {MISSES[miss.cause].format(miss.subject)}",
+        span.missed_cache and "missed the cache",
+        miss and MISSES[miss.cause].format(miss.subject),
     ]
     return ", ".join(str(fact) for fact in facts if fact)
 

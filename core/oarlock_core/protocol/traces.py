@@ -92,6 +92,7 @@ class Span(Struct):
     target_id: str | None = None
     position: int | None = None
     child_run_id: str | None = None
+    missed_cache: bool = False
 
 
 class Completeness(Struct, frozen=True):
@@ -102,7 +103,7 @@ class Completeness(Struct, frozen=True):
 
 
 class RunDetail(Struct, frozen=True):
-    """Spans come in the order in which they began. Only a turn has `completeness`."""
+    """Spans come in the order in which they were recorded. Only a turn has `completeness`."""
 
     run: Run
     spans: list[Span]
@@ -174,8 +175,11 @@ class ListRuns(TraceCommand[RunPage]):
 
 
 class GetRun(TraceCommand[RunDetail]):
+    """`skip` leaves out that many spans from the start, for a client that follows a long run."""
+
     method = "run.get"
     run_id: str
+    skip: int = 0
 
 
 class GetPayload(TraceCommand[Payload]):
@@ -192,7 +196,7 @@ class GetPayload(TraceCommand[Payload]):
 
 
 class ExplainCache(TraceCommand[CacheMiss | None]):
-    """Null if the call found the cache, or had no call before it."""
+    """Null if the call found the cache, had no call before it, or either request has expired."""
 
     method = "run.cache_miss"
     run_id: str

@@ -74,6 +74,10 @@ class RequestTable:
 
     def add(self, request: SentRequest, chain: Chain) -> None:
         run, session_id, pieces = self._database.run, request.session_id, request.pieces
+        kept = "SELECT 1 FROM links WHERE session_id = ? AND hash = ?"
+        # The last request may have been rolled back, or have expired while the turn waited.
+        if chain.links and not run(kept, session_id, chain.links[-1]):
+            chain.pieces, chain.links = [], []
         pairs = enumerate(zip(pieces, chain.pieces, strict=False))
         shared = next((n for n, (new, old) in pairs if new != old), len(chain.pieces))
         marks = []

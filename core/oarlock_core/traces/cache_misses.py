@@ -3,7 +3,8 @@
 import itertools
 
 from ..protocol.entries import Usage
-from ..protocol.traces import CacheMiss, Section
+from ..protocol.traces import CacheMiss, Section, Span
+from ..store.requests import StoredRequest
 from .payloads import ParsedRequest, parse_request
 from .storage import Tables
 
@@ -16,21 +17,39 @@ def missed(usage: Usage, earlier: Usage) -> bool:
     return usage.cache_read < 0.9 * (earlier.input + earlier.cache_read + earlier.cache_write)
 
 
+def _call_before(tables: Tables, request: StoredRequest) -> tuple[StoredRequest, Usage] | None:
+    for earlier in tables.requests.before(request):
+        # A call that was refused or cut off has no usage, and may have cached nothing.
+        if usage := tables.runs.span(earlier.run_id, earlier.span_id).usage:
+            return earlier, usage
+    return None
+
+
+def mark_misses(tables: Tables, run_id: str, spans: list[Span]) -> None:
+    """An external agent's calls have no request to compare, and are left alone."""
+    calls = [(span, span.usage) for span in spans if span.usage and span.target_id]
+    if not calls or not (first := tables.requests.of_span(run_id, calls[0][0].id)):
+        return
+    before = _call_before(tables, first)
+    usages = [before[1] if before else Usage(), *(usage for _, usage in calls)]
+    # A server that reports no cache at all would have every call marked.
+    if any(usage.cache_read + usage.cache_write for usage in usages):
+        for (span, usage), earlier in zip(calls, usages, strict=False):
+            span.missed_cache = missed(usage, earlier)
+
+
 def explain_miss(tables: Tables, run_id: str, span_id: str) -> CacheMiss | None:
     request = tables.requests.of_span(run_id, span_id)
     usage = tables.runs.span(run_id, span_id).usage
     if request is None or request.is_summary or usage is None:
         return None
-    for earlier in tables.requests.before(request):
-        # A call that was refused or cut off has no usage, and may have cached nothing.
-        if earlier_usage := tables.runs.span(earlier.run_id, earlier.span_id).usage:
-            if not missed(usage, earlier_usage):
-                return None
-            old, new = tables.requests.body(earlier), tables.requests.body(request)
-            if old is None or new is None:
-                return None
-            return _first_change(parse_request(old), parse_request(new), request.at - earlier.at)
-    return None
+    before = _call_before(tables, request)
+    if before is None or not missed(usage, before[1]):
+        return None
+    old, new = tables.requests.body(before[0]), tables.requests.body(request)
+    if old is None or new is None:
+        return None
+    return _first_change(parse_request(old), parse_request(new), request.at - before[0].at)
 
 
 def _first_change(old: ParsedRequest, new: ParsedRequest, gap: float) -> CacheMiss:

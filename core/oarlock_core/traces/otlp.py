@@ -59,7 +59,9 @@ def _span(run: Run, span: Span) -> Json:
             "gen_ai.tool.name": span.name,
             "gen_ai.tool.call.id": span.target_id,
         }
+    child = span.child_run_id
     return _common(run, span, name, attributes) | {
+        "links": [{"traceId": child, "spanId": child[:16]}] if child else [],
         "parentSpanId": span.parent_id or run.id[:16],
         "kind": CLIENT if span.kind == "model" else INTERNAL,
     }
@@ -69,6 +71,7 @@ def _chat(span: Span) -> Json:
     reason, first = span.attributes.get("stop_reason"), span.first_token_ms
     attributes: Json = {
         "gen_ai.operation.name": "chat",
+        "gen_ai.request.stream": True,
         "gen_ai.response.finish_reasons": reason and [reason],
         "gen_ai.response.time_to_first_chunk": first and first / 1000,
     }
@@ -77,7 +80,7 @@ def _chat(span: Span) -> Json:
             # By the conventions, input includes what the cache read and wrote.
             "gen_ai.usage.input_tokens": usage.input + usage.cache_read + usage.cache_write,
             "gen_ai.usage.cache_read.input_tokens": usage.cache_read,
-            "gen_ai.usage.cache_creation.input_tokens": usage.cache_write,
+            "gen_ai.usage.cache_write.input_tokens": usage.cache_write,
             "gen_ai.usage.output_tokens": usage.output,
             "gen_ai.usage.reasoning.output_tokens": usage.reasoning,
         }

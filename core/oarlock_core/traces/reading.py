@@ -8,7 +8,7 @@ from ..protocol import traces
 from ..protocol.entries import AssistantMessage, Block
 from ..protocol.traces import Completeness, Payload, Run, RunDetail, RunPage, Span
 from ..store import Store
-from .cache_misses import explain_miss
+from .cache_misses import explain_miss, mark_misses
 from .payloads import cut, request_sections, response_sections
 from .storage import Tables, TraceStorage
 
@@ -22,10 +22,8 @@ async def handle_trace_command(
                 lambda t: RunPage(*t.runs.page(command), t.runs.stats(command.day_start))
             )
         case traces.GetRun():
-            run, spans = await storage.read(
-                lambda t: (t.runs.get(command.run_id), t.runs.spans(command.run_id))
-            )
-            return _detail(store, run, spans)
+            run, spans = await storage.read(lambda t: _load(t, command.run_id))
+            return RunDetail(run, spans[max(0, command.skip) :], _completeness(store, run, spans))
         case traces.GetPayload():
             return await _payload(store, storage, command)
         case traces.ExplainCache():
@@ -33,16 +31,21 @@ async def handle_trace_command(
     raise NotImplementedError(command.method)
 
 
-def _detail(store: Store, run: Run, spans: list[Span]) -> RunDetail:
+def _load(tables: Tables, run_id: str) -> tuple[Run, list[Span]]:
+    run, spans = tables.runs.get(run_id), tables.runs.spans(run_id)
     for span in spans:
         if span.status == "running" and run.ended_at:
             span.status, span.ended_at = "interrupted", run.ended_at
-    completeness = None
-    if run.kind == "turn":
-        steps = store.journal(run.session_id).steps_of_turn(run.position)
-        traced = {span.target_id for span in spans}
-        completeness = Completeness(sum(step in traced for step in steps), len(steps))
-    return RunDetail(run, sorted(spans, key=lambda span: span.started_at), completeness)
+    mark_misses(tables, run_id, spans)
+    return run, spans
+
+
+def _completeness(store: Store, run: Run, spans: list[Span]) -> Completeness | None:
+    if run.kind != "turn":
+        return None
+    steps = store.journal(run.session_id).steps_of_turn(run.position)
+    traced = {span.target_id for span in spans}
+    return Completeness(sum(step in traced for step in steps), len(steps))
 
 
 async def _payload(store: Store, storage: TraceStorage, wanted: traces.GetPayload) -> Payload:

@@ -207,6 +207,3 @@ class Recorder:
                 tables.requests.set_response(run.id, span_id, response)
 
         return write
-
-    def writes_failed(self) -> None:
-        self._chain = Chain()

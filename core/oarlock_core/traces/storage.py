@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 
 import trio
 
+from ..protocol.errors import OarlockError
 from ..protocol.feed import Event, Stale
 from ..protocol.stamps import now_ms
 from ..store import Store, migrations
@@ -17,6 +18,7 @@ from ..store.runs import RunTable
 
 T = TypeVar("T")
 BATCH_S = 0.25
+MAX_RETRIED = 1000
 DAY_MS = 86_400_000
 log = logging.getLogger(__name__)
 
@@ -34,8 +36,6 @@ Write = Callable[[Tables], None]
 class Source(Protocol):
     def take_writes(self) -> Write: ...
 
-    def writes_failed(self) -> None: ...
-
 
 class TraceStorage:
     def __init__(self, store: Store, emit: Callable[[Event], None]) -> None:
@@ -43,14 +43,12 @@ class TraceStorage:
         self._emit = emit
         self._tables: Tables | None = None
         self._pending: dict[Source | Write, Callable[[], Write]] = {}
-        self._sources: set[Source] = set()
         self._due = trio.Event()
         self._lock = trio.Lock()
         self._expired_at = -math.inf
         self._failing = False
 
     def changed(self, source: Source) -> None:
-        self._sources.add(source)
         self._pending[source] = source.take_writes
         self._due.set()
 
@@ -87,22 +85,22 @@ class TraceStorage:
 
     async def flush(self) -> None:
         async with self._lock:
-            pending, sources = self._pending, self._sources
-            self._pending, self._sources, self._due = {}, set(), trio.Event()
+            pending, self._pending, self._due = self._pending, {}, trio.Event()
             if not pending:
                 return
             try:
                 with trio.CancelScope(shield=True):
                     await self._use(_all_of([take() for take in pending.values()]))
-            except Exception:
+            except Exception as error:
                 if not self._failing:
                     log.exception("Traces could not be stored")
                 self._failing = True
-                for source in sources:
-                    source.writes_failed()
+                # Its spans are lost, but a deletion or a run's end goes with the next batch.
+                if isinstance(error, OarlockError):
+                    self._pending = dict([*pending.items()][-MAX_RETRIED:]) | self._pending
             else:
                 self._failing = False
-            self._emit(Stale(["runs"]))
+                self._emit(Stale(["runs"]))
 
     async def read(self, query: Callable[[Tables], T]) -> T:
         await self.flush()
