@@ -1,0 +1,116 @@
+import type { RefObject } from "react";
+import { useTranslation } from "react-i18next";
+import { Virtualizer } from "virtua";
+import type { Run } from "@/bridge";
+import { inert } from "@/lib/inert";
+import { splitPath } from "@/lib/paths";
+import { useRunFormat } from "@/state/runs/format";
+import type { RunList } from "@/state/runs/loads";
+import { durationOf } from "@/state/runs/waterfall";
+import { RunBadges, Status } from "./marks";
+
+function Measure({ text, share, colour }: { text: string; share: number; colour: string }) {
+  return (
+    <span className="@2xl:w-26 w-22 shrink-0 text-ink-soft text-xs tabular-nums">
+      {share > 0 && (
+        <>
+          <span className="block truncate">{text}</span>
+          <span className="mt-1 block h-1 rounded-full bg-paper-hover">
+            <span
+              className={`block h-full min-w-1 rounded-full ${colour}`}
+              style={{ width: `${share * 100}%` }}
+            />
+          </span>
+        </>
+      )}
+    </span>
+  );
+}
+
+type CardProps = { run: Run; now: number; most: { ms: number; tokens: number }; onOpen(): void };
+
+function Card({ run, now, most, onOpen }: CardProps) {
+  const { t } = useTranslation();
+  const format = useRunFormat();
+  const ms = durationOf(run, now);
+  const counted = run.kind === "turn";
+  const details = [
+    splitPath(run.project).name,
+    run.kind !== "rewind" && run.model,
+    counted && run.model_calls > 0 && t("runs.modelCalls", { count: run.model_calls }),
+    counted && run.tool_calls > 0 && t("runs.toolCalls", { count: run.tool_calls }),
+  ];
+  return (
+    <button
+      type="button"
+      onClick={onOpen}
+      className="flex w-full items-center gap-4 rounded-lg border bg-surface px-3.5 py-2.5 text-left -outline-offset-1 hover:border-line-strong hover:shadow-card"
+    >
+      <span className="min-w-0 flex-1 space-y-0.5">
+        <span className="flex items-center gap-2">
+          <span className="truncate font-medium">
+            {inert(run.title) || t("sidebar.newSession")}
+          </span>
+          <RunBadges run={run} />
+          {!run.prompt.startsWith(run.title.replace(/…$/, "")) && (
+            <span className="flex-1 truncate text-ink-muted text-xs">{inert(run.prompt)}</span>
+          )}
+        </span>
+        <span className="flex items-start gap-2 text-xs">
+          <Status status={run.status} />
+          <span title={inert(run.project)} className="wrap-anywhere line-clamp-2 text-ink-muted">
+            {inert(details.filter(Boolean).join(" · "))}
+          </span>
+        </span>
+      </span>
+      <Measure text={format.duration(ms)} share={ms / most.ms} colour="bg-trace-1" />
+      <Measure
+        text={t("agents.tokens", { tokens: format.tokens(run.tokens) })}
+        share={run.tokens / most.tokens}
+        colour="bg-trace-2"
+      />
+      <time
+        dateTime={new Date(run.started_at).toISOString()}
+        title={format.instant(run.started_at)}
+        className="w-19 shrink-0 text-right text-ink-muted text-xs tabular-nums"
+      >
+        {format.ago(now - run.started_at)}
+      </time>
+    </button>
+  );
+}
+
+type Props = {
+  list: RunList;
+  now: number;
+  scroller: RefObject<HTMLElement | null>;
+  onOpen(runId: string): void;
+};
+
+export function RunCards({ list: { runs, filter }, now, scroller, onOpen }: Props) {
+  const { t } = useTranslation();
+  const format = useRunFormat();
+  const most = {
+    ms: runs.reduce((longest, run) => Math.max(longest, durationOf(run, now)), 1),
+    tokens: runs.reduce((largest, run) => Math.max(largest, run.tokens), 1),
+  };
+  const named = {
+    [format.day(filter.day_start)]: t("runs.today"),
+    [format.day(filter.day_start - 1)]: t("runs.yesterday"),
+  };
+  return (
+    <Virtualizer scrollRef={scroller} data={runs}>
+      {(run, index) => {
+        const [day, above] = [format.day(run.started_at), runs[index - 1]];
+        return (
+          <div key={run.id} className="pt-1.5">
+            {!(above && format.day(above.started_at) === day) && (
+              <h3 className="pt-3 pb-2 font-medium text-ink-muted text-xs">{named[day] ?? day}</h3>
+            )}
+            <Card run={run} now={now} most={most} onOpen={() => onOpen(run.id)} />
+          </div>
+        );
+      }}
+    </Virtualizer>
+  );
+}
