@@ -63,6 +63,7 @@ def test_every_call_has_a_span_with_its_facts(core, project, model):
     expected = {"sandboxed": True, "exit_code": 3, "files_changed": 1, "permission_reason": "mode"}
     assert expected.items() <= tools[1]["attributes"].items()
     assert "approval_wait_ms" in tools[1]["attributes"]
+    assert core.call("run.get", run_id=run["id"], skip=4) == detail | {"spans": [second]}
 
 
 def test_every_request_comes_back_byte_for_byte_and_no_key_is_stored(core, session, model, env):
@@ -139,7 +140,10 @@ def test_payloads_are_cut_until_asked_for_whole(core, session):
 def test_a_cache_miss_names_the_first_change(core, session, model):
     def explanation():
         detail = latest(core)
-        return about(core, "run.cache_miss", detail, of_kind(detail, "model")[0])
+        call = of_kind(detail, "model")[0]
+        miss = about(core, "run.cache_miss", detail, call)
+        assert call["missed_cache"] == (miss is not None)
+        return miss
 
     session.turn("First", Reply("word " * 3000))
     assert explanation() is None
@@ -180,7 +184,7 @@ def test_the_list_filters_pages_and_counts_all_runs(core, session, project):
     assert core.call("run.list", day_start=failed["ended_at"])["today"]["success_rate"] is None
 
 
-def test_a_spawn_links_to_the_childs_run(core, session, model):
+def test_a_spawn_links_to_the_childs_run(core, session, model, oarlock):
     spawn = Call("spawn_agent", task_name="scout", message="scout")
     lead = [Reply(calls=[spawn, Call("wait_agent")]), Reply("Done.")]
     model.responder = Conversations(lead=lead, scout=[Reply("Found.")])
@@ -188,6 +192,14 @@ def test_a_spawn_links_to_the_childs_run(core, session, model):
     child, parent = runs(core)
     spans = of_kind(core.call("run.get", run_id=parent["id"]), "tool")
     assert (spans[0]["child_run_id"], child["lead_id"]) == (child["id"], session.id)
+
+    (resource,) = json.loads(oarlock("trace", "--otlp").stdout)["resourceSpans"]
+    exported = resource["scopeSpans"][0]["spans"]
+    ((link,),) = filter(None, (span.get("links") for span in exported))
+    assert link["traceId"] == child["id"]
+    assert [span["name"] for span in exported if link.items() <= span.items()] == [
+        "invoke_agent oarlock"
+    ]
 
 
 def test_the_chat_works_while_trace_storage_fails(own_env, model, project):

@@ -310,7 +310,7 @@ export type EntryPage = {
 
 export type ErrorCode = "bad_frame" | "unknown_method" | "bad_params" | "internal" | "too_large" | "disk_full" | "storage_failed" | "database_too_new" | "folder_missing" | "session_not_found" | "no_sessions" | "session_busy" | "session_locked" | "entry_not_found" | "replay_unavailable" | "message_empty" | "message_too_long" | "prompt_gone" | "image_unreadable" | "image_missing" | "instructions_invalid" | "skill_not_found" | "skill_invalid" | "context_size_invalid" | "key_missing" | "key_invalid" | "key_rejected" | "url_invalid" | "provider_unknown" | "provider_unreachable" | "provider_busy" | "provider_rejected" | "model_not_found" | "stream_broken" | "model_refused" | "output_limit" | "context_overflow" | "compaction_failed" | "nothing_to_compact" | "stuck_repeating" | "nothing_to_undo" | "nothing_to_redo" | "undo_conflict" | "undo_failed" | "snapshot_expired" | "job_not_found" | "port_unavailable" | "session_is_agent" | "run_not_found" | "tool_failed" | "request_not_found" | "payload_expired" | "agent_unknown" | "agent_has_no_model" | "agent_needs_login" | "agent_cannot_plan" | "program_missing" | "program_exited" | "program_garbled" | "program_silent" | "program_failed" | "mcp_file_invalid" | "mcp_entry_invalid" | "mcp_name_taken" | "mcp_untrusted" | "mcp_file_changed" | "project_not_found" | "project_in_use" | "not_a_repository" | "repository_empty" | "repository_missing" | "repository_differs" | "repository_taken" | "repository_in_use" | "repository_bare" | "head_detached" | "branch_missing" | "branch_switched" | "git_failed" | "git_too_old" | "task_not_found" | "task_busy" | "task_elsewhere" | "task_done" | "task_started" | "task_not_started" | "task_changed" | "title_empty" | "text_too_long" | "list_too_long" | "copy_outside" | "too_many_copies" | "too_many_changes" | "worktree_missing" | "worktree_broken" | "worktree_unsaved" | "setup_failed" | "sandbox_needed" | "checks_failed" | "checks_unsettled" | "nothing_to_merge" | "merge_conflict" | "merge_blocked" | "checkout_mixed" | "nested_repository" | "task_stopped";
 
-/** Null if the call found the cache, or had no call before it. */
+/** Null if the call found the cache, had no call before it, or either request has expired. */
 export type ExplainCache = {
   run_id: string;
   span_id: string;
@@ -406,8 +406,10 @@ export type GetPayload = {
   whole?: boolean;
 };
 
+/** `skip` leaves out that many spans from the start, for a client that follows a long run. */
 export type GetRun = {
   run_id: string;
+  skip?: number;
 };
 
 export type GetSandbox = Record<string, never>;
@@ -819,7 +821,7 @@ export type Run = {
   problem: Problem | null;
 };
 
-/** Spans come in the order in which they began. Only a turn has `completeness`. */
+/** Spans come in the order in which they were recorded. Only a turn has `completeness`. */
 export type RunDetail = {
   run: Run;
   spans: Span[];
@@ -992,6 +994,7 @@ export type Span = {
   target_id: string | null;
   position: number | null;
   child_run_id: string | null;
+  missed_cache: boolean;
 };
 
 export type SpanKind = "model" | "tool" | "compaction" | "rewind";

@@ -84,7 +84,7 @@ function Request(address: Address) {
   return (
     <>
       <div className="mb-2 flex text-xs">
-        <Segmented
+        <Segmented<typeof view>
           label={t("runs.payload.view")}
           value={view}
           choices={[

@@ -24,6 +24,7 @@ function Summary({ detail: { run, completeness }, now }: { detail: RunDetail; no
   const calls = (count: number) => run.kind === "turn" && count > 0 && format.count(count);
   const { recorded, expected } = completeness ?? { recorded: 0, expected: 0 };
   const whole = run.status === "running" ? t("runs.recording") : t("runs.complete");
+  const incomplete = <span className="text-status-warning">{t("runs.incomplete")}</span>;
   const lacking = run.status !== "running" && recorded < expected;
   return (
     <div className="shrink-0 space-y-3 border-b px-5 py-3">
@@ -38,11 +39,7 @@ function Summary({ detail: { run, completeness }, now }: { detail: RunDetail; no
           [t("runs.fact.cost"), run.cost !== null && format.smallCost(run.cost)],
           [
             t("runs.fact.completeness"),
-            lacking ? (
-              <span className="text-status-warning">{t("runs.incomplete")}</span>
-            ) : (
-              completeness && whole
-            ),
+            completeness && (lacking ? incomplete : whole),
             expected > 0 && t("runs.recorded", { recorded, count: expected }),
           ],
         ]}
@@ -77,7 +74,13 @@ function Spans({ detail, now, ...props }: ViewProps & { detail: RunDetail; now: 
         onSelect={props.onSelect}
         onChild={props.onChild}
       />
-      <SpanPanel key={selected.id} detail={detail} span={selected} now={now} onChild={props.onChild} />
+      <SpanPanel
+        key={selected.id}
+        detail={detail}
+        span={selected}
+        now={now}
+        onChild={props.onChild}
+      />
     </div>
   );
 }

@@ -6,7 +6,13 @@ import { inert } from "@/lib/inert";
 
 type Look = { icon: LucideIcon; colour: string; name: string; subject: string };
 
-const AGENT_TOOLS = ["spawn_agent", "wait_agent", "list_agents", "followup_task", "interrupt_agent"];
+const AGENT_TOOLS = [
+  "spawn_agent",
+  "wait_agent",
+  "list_agents",
+  "followup_task",
+  "interrupt_agent",
+];
 
 export const isPlan = (span: Span) => span.kind === "tool" && span.name === "update_plan";
 
@@ -21,7 +27,10 @@ export function lookOf(span: Span, t: TFunction): Look {
     case "rewind":
       return { icon: History, colour: "bg-trace-8", name: t("runs.kind.rewind"), subject: "" };
     case "tool": {
-      const text = { name: plainName(span.name), subject: inert(`${span.attributes.subject ?? ""}`) };
+      const text = {
+        name: plainName(span.name),
+        subject: inert(`${span.attributes.subject ?? ""}`),
+      };
       if (isPlan(span)) return { icon: ListChecks, colour: "bg-trace-7", ...text };
       const colour = AGENT_TOOLS.includes(span.name) ? "bg-trace-3" : "bg-trace-6";
       return { icon: describeTool(span.name).icon, colour, ...text };

@@ -11,7 +11,8 @@ export type RunList = RunPage & { filter: RunFilter };
 
 export async function loadRuns(filter: RunFilter, count: number, held?: RunList): Promise<RunList> {
   const known = held?.filter === filter ? held : undefined;
-  const limit = PAGE_SIZE + (known?.runs.findLastIndex((run) => run.status === "running") ?? -1) + 1;
+  const limit =
+    PAGE_SIZE + (known?.runs.findLastIndex((run) => run.status === "running") ?? -1) + 1;
   let { runs, more, today } = await call("run.list", { ...filter, limit });
   const joint = known?.runs.findIndex((run) => run.id === runs.at(-1)?.id) ?? -1;
   if (known && more && joint >= 0) {

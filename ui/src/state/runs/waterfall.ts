@@ -12,11 +12,13 @@ export type Row = {
 /** By start, with children under their parents unless those are `folded`, and orphans last. */
 export function layOut(spans: Span[], folded: ReadonlySet<string>): Row[] {
   const known = new Set(spans.map((span) => span.id));
-  const sorted = spans.toSorted((a, b) => a.started_at - b.started_at);
-  const groups = Map.groupBy(sorted, ({ parent_id, kind }) => {
-    if (parent_id === null) return kind === "tool" ? "orphans" : "roots";
-    return known.has(parent_id) ? parent_id : "orphans";
-  });
+  const groups = new Map<string, Span[]>();
+  for (const span of spans.toSorted((a, b) => a.started_at - b.started_at)) {
+    const orphan = span.parent_id === null ? span.kind === "tool" : !known.has(span.parent_id);
+    const key = orphan ? "orphans" : (span.parent_id ?? "roots");
+    if (groups.has(key)) groups.get(key)?.push(span);
+    else groups.set(key, [span]);
+  }
   function rowsOf(span: Span, parent: Span | null, orphan: boolean): Row[] {
     const children = groups.get(span.id) ?? [];
     const open = !folded.has(span.id);

@@ -1,0 +1,37 @@
+"""The trace store after a failed write, and after expiry in the middle of a turn."""
+
+from pathlib import Path
+
+import apsw
+
+from oarlock_core.scripted import Reply
+from oarlock_core.store.requests import Chain, SentRequest
+from oarlock_core.traces.storage import Tables
+
+FAIL = "CREATE TRIGGER fail BEFORE DELETE ON runs BEGIN SELECT raise(ABORT, 'no'); END"
+
+
+def test_a_deletion_and_a_runs_end_outlive_a_failed_write(core, session, project, env):
+    session.turn("A private question", Reply("Yes."))
+    assert core.call("run.list", day_start=0)["runs"]
+    database = apsw.Connection(str(Path(env["OARLOCK_HOME"], "traces.db")))
+    database.execute(FAIL)
+    session.call("session.delete")
+    core.session(project).turn("Another", Reply("No."))
+    (run,) = core.call("run.list", day_start=0)["runs"]
+    assert run["session_id"] == session.id
+
+    database.execute("DROP TRIGGER fail")
+    (run,) = core.call("run.list", day_start=0)["runs"]
+    assert (run["prompt"], run["status"]) == ("Another", "completed")
+    assert core.call("run.get", run_id=run["id"])["completeness"] == {"recorded": 0, "expected": 1}
+    assert database.execute("SELECT count(*) FROM pieces").get == 0
+
+
+def test_a_request_is_whole_after_the_one_before_it_expired(tmp_path):
+    tables, chain = Tables(tmp_path / "traces.db"), Chain()
+    tables.database.run("PRAGMA foreign_keys = OFF")
+    tables.requests.add(SentRequest("s", "r", "1", 1, False, [b"a", b"b", b"."]), chain)
+    tables.requests.expire(before=2)
+    tables.requests.add(SentRequest("s", "r", "2", 3, False, [b"a", b"b", b"c", b"."]), chain)
+    assert list(map(tables.requests.body, tables.requests.of_session("s"))) == [None, b"abc."]
