@@ -7,7 +7,9 @@ from tests.support.driver import CoreThread
 from tests.support.requests import Conversations
 from tests.support.seed_runs import seed_runs
 
+from oarlock_core.protocol.traces import Run
 from oarlock_core.scripted import Call, Failure, Reply
+from oarlock_core.traces.storage import Tables
 
 # Every frame that the page sends passes through JSON.stringify.
 WATCH_PAYLOADS = """() => {
@@ -59,7 +61,7 @@ def make_history(model, project):
         session.approve()
         session.wait()
         session.call("session.configure", title="Parser", model="claude-opus-5-6")
-        session.turn("Switch models", Reply("Last filler.\n\n" * 80))
+        session.turn("Switch models", Reply("word " * 3000))
         model.add(Reply("A short summary"))
         session.call("session.compact")
         core.session(project).turn("Doomed", Failure(400, "no such thing"))
@@ -187,6 +189,15 @@ def test_the_chat_outlives_the_trace_store_and_the_page_recovers(env, model, pro
     expect(more).to_have_count(0)
     runs.search.fill(f"{149:032x}")
     expect(runs.cards).to_have_text([re.compile("Run 149")])
+
+    # A date that cannot be drawn breaks this page alone.
+    tables = Tables(broken)
+    tables.runs.put(Run("f" * 32, "turn", "seeded", "/seeded", "Undrawable", "model", -1e18))
+    tables.database.close()
+    runs.search.fill("Undrawable")
+    expect(page.get_by_role("alert")).to_contain_text("RangeError")
+    assert all("RangeError" in error for error in window.errors)
+    window.errors.clear()
 
     # The list and the drawer follow a run.
     first, second = threading.Event(), threading.Event()

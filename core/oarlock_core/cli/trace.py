@@ -88,8 +88,6 @@ async def _print_waterfall(core: Core, detail: RunDetail, numbers: dict[str, int
         _time(length),
         run.tokens and f"{run.tokens:,} tokens",
         run.cost and f"${run.cost:.4f}",
-        complete and f"{complete.recorded} of {complete.expected} steps traced",
-        f"trace {run.id}",
     ]
     say(" · ".join(str(fact) for fact in facts if fact))
     for depth, span in _tree(detail.spans):
@@ -102,7 +100,8 @@ async def _print_waterfall(core: Core, detail: RunDetail, numbers: dict[str, int
         say(f"  |{bar}| {_time(end - start):>8}  {'  ' * depth}{label}")
     if run.problem:
         say(f"  {wording(run.problem)}")
-    say("")
+    steps = f" · {complete.recorded} of {complete.expected} steps traced" if complete else ""
+    say(f"  trace {run.id}{steps}\n")
 
 
 def _tree(spans: list[Span]) -> Iterator[tuple[int, Span]]:
@@ -123,9 +122,10 @@ def _tree(spans: list[Span]) -> Iterator[tuple[int, Span]]:
 def _label(span: Span, request: int | None, miss: CacheMiss | None) -> str:
     usage, attributes = span.usage, span.attributes
     subject = one_line(str(attributes.get("subject", "")), 50)
+    stopped = span.permission in ("denied", "refused")
     facts = [
         f"request {request} {span.name}" if request else f"{span.name} {subject}".strip(),
-        span.status != "completed" and span.status,
+        span.status != "completed" and not stopped and span.status,
         attributes.get("attempts", 1) != 1 and f"{attributes['attempts']} attempts",
         span.first_token_ms and f"first token {_time(span.first_token_ms)}",
         usage and f"in {usage.input + usage.cache_write:,} + {usage.cache_read:,} cached",

@@ -29,7 +29,11 @@ from ..store.requests import Chain, SentRequest
 from .storage import Tables, TraceStorage, Write
 
 SUBJECTS = ("command", "pattern", "path", "url", "task_name", "id")
-TOOL_STATUS: dict[str, RunStatus] = {"ok": "completed", "interrupted": "cancelled"}
+TOOL_STATUS: dict[str, RunStatus] = {
+    "ok": "completed",
+    "interrupted": "cancelled",
+    "denied": "cancelled",
+}
 
 
 def now() -> float:
@@ -180,6 +184,8 @@ class Recorder:
         span.status = TOOL_STATUS.get(result.status, "failed")
         if span.status == "failed":
             span.problem = Problem("tool_failed", {"detail": result.text.strip()[-300:]})
+        if result.duration_ms is None:  # It never ran, in a sandbox or out of one.
+            span.attributes.pop("sandboxed", None)
         span.attributes["output_chars"] = len(result.text)
         if result.exit_code is not None:
             span.attributes["exit_code"] = result.exit_code

@@ -66,6 +66,16 @@ def test_every_call_has_a_span_with_its_facts(core, project, model):
     assert core.call("run.get", run_id=run["id"], skip=4) == detail | {"spans": [second]}
 
 
+def test_a_denied_call_is_no_failure_and_never_ran(core, project):
+    session = core.session(project, mode="ask")
+    session.begin(Call("bash", command="touch a"))
+    session.approve("deny")
+    session.wait()
+    (tool,) = of_kind(latest(core), "tool")
+    assert (tool["status"], tool["permission"], tool["problem"]) == ("cancelled", "denied", None)
+    assert "sandboxed" not in tool["attributes"]
+
+
 def test_every_request_comes_back_byte_for_byte_and_no_key_is_stored(core, session, model, env):
     trap = '中文 ,"cache_control":{"type":"ephemeral"}}]}'
     session.turn(trap, Reply("A " * 3000, [Call("list")], thinking="Hm"), Reply("One"))

@@ -5,7 +5,7 @@ export type Fact = [label: string, value: ReactNode, note?: ReactNode];
 /** Figures under their names. One whose value is not known is left out. */
 export function Facts({ facts, large }: { facts: Fact[]; large?: boolean }) {
   return (
-    <dl className={`flex flex-wrap gap-y-2 ${large ? "gap-x-10" : "gap-x-7"}`}>
+    <dl className={`flex flex-wrap gap-y-2 ${large ? "gap-x-4 *:min-w-22 *:flex-1" : "gap-x-7"}`}>
       {facts
         .filter(([, value]) => value)
         .map(([label, value, note]) => (

@@ -53,7 +53,7 @@ function Card({ run, now, most, onOpen }: CardProps) {
           </span>
           <RunBadges run={run} />
           {!run.prompt.startsWith(run.title.replace(/…$/, "")) && (
-            <span className="flex-1 truncate text-ink-muted text-xs">{inert(run.prompt)}</span>
+            <span className="flex-1 truncate text-ink-muted text-xs">· {inert(run.prompt)}</span>
           )}
         </span>
         <span className="flex items-start gap-2 text-xs">

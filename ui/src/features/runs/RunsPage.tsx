@@ -45,7 +45,7 @@ function Runs() {
             <Input
               type="search"
               maxLength={500}
-              className="flex-1 basis-56"
+              className="flex-1 basis-56 [&::-webkit-search-cancel-button]:hidden"
               aria-label={t("runs.search")}
               placeholder={t("runs.searchHint")}
               value={typed}

@@ -47,7 +47,9 @@ export function Waterfall({ detail: { run, spans }, now, selected, onSelect, onC
   const anyOpen = groups.some((row) => row.open);
 
   useEffect(() => tree.current?.focus(), []);
-  useEffect(() => list.current?.scrollToIndex(index, { align: "nearest" }), [index]);
+  useEffect(() => {
+    list.current?.scrollToIndex(index, { align: "nearest" });
+  }, [index]);
 
   function toggle(spanId: string) {
     const next = new Set(folded);
