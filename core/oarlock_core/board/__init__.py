@@ -1,25 +1,198 @@
 """The board: tasks that run side by side, each in its own worktree."""
 
+import contextlib
+import os
 from typing import Any
 
-from ..protocol.board import BoardCommand
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from ..protocol import board
 from ..protocol.commands import CreateSession
-from ..protocol.feed import Event, SessionInfo
+from ..protocol.entries import AgentReport, Revert, Rewind, ToolResult
+from ..protocol.errors import OarlockError
+from ..protocol.feed import Committed, Event, Message, SessionInfo, StatusChanged, Update
+from ..protocol.stamps import new_id
+from ..protocol.tasks import Order
 from ..sessions import Services, Sessions
+from . import messages
+from .fields import create_task, edit_task
+from .finishing import Finishing
+from .folders import Folders
+from .ledger import Ledger, set_state, state_of
+from .projects import Projects
+from .queue import Queue
+from .run import open_session
+
+MAX_SHARED_PATHS = 100
 
 
 class Board:
     def __init__(self, services: Services, sessions: Sessions) -> None:
-        pass
+        self._services, self._sessions = services, sessions
+        self._ledger = ledger = Ledger(services)
+        self._folders = folders = Folders(services, ledger)
+        self._queue = Queue(services, sessions, ledger, folders)
+        self._projects = Projects(ledger)
+        self._finishing = Finishing(sessions, ledger, folders, self._queue)
 
     async def run(self, drives_queue: bool) -> None:
         """Lives as long as the core. Only the window's core takes up tasks left in the queue."""
+        await self._queue.serve(drives_queue)
 
     def observe(self, event: Event) -> None:
-        """Sees every event that the core emits."""
+        """Sees every event that the core emits. Its own trouble must not reach a turn."""
+        with contextlib.suppress(OarlockError):
+            if isinstance(event, Update) and isinstance(event.change, StatusChanged | Committed):
+                if task_id := self._ledger.tasks.of_session(event.session_id):
+                    self._follow(task_id, event.session_id, event.change)
+            elif isinstance(event, SessionInfo) and not event.parent:
+                self._adopt(event)
+
+    def _follow(self, task_id: str, session_id: str, change: StatusChanged | Committed) -> None:
+        run = self._queue.runs.get(task_id)
+        match change:
+            case StatusChanged():
+                self._queue.see(task_id, session_id, change.status)
+            case Committed(ToolResult(changes=[_, *_]) | AgentReport()) if run:
+                run.stir()
+            case Committed(Revert() | Rewind()):
+                self._services.nursery.start_soon(self._folders.glance, task_id)
+
+    def _adopt(self, session: SessionInfo) -> None:
+        """A session in a task's worktree, such as a fork, is that task's."""
+        tasks = self._ledger.tasks
+        if not tasks.of_session(session.id):
+            for task_id in tasks.working_in(session.project):
+                if not tasks.get(task_id).in_checkout:
+                    self._ledger.link_session(task_id, session.id)
 
     async def create_session(self, command: CreateSession) -> SessionInfo:
-        raise NotImplementedError
+        assert command.task_id
+        task = self._ledger.tasks.get(command.task_id)
+        place, task_id = task.place, task.card.id
+        if not (place and place.stage == "ready" and os.path.isdir(place.folder)):
+            await self._prepare_by_hand(task_id, command.mode == "unrestricted")
+        task = self._ledger.tasks.get(task_id)
+        return await open_session(self._ledger, self._sessions, task, command, with_brief=True)
 
-    async def handle(self, command: BoardCommand[Any]) -> object:
-        raise NotImplementedError(command.method)
+    async def _prepare_by_hand(self, task_id: str, unsandboxed: bool) -> None:
+        with self._queue.at_rest(task_id):
+            with self._ledger.edit(task_id) as task:
+                work = task.card.work and replace(task.card.work)
+                set_state(task, "preparing")
+            try:
+                await self._folders.prepare(task_id, unsandboxed)
+            finally:
+                with self._ledger.edit(task_id) as task:
+                    if task.place:
+                        set_state(task, "stopped")
+                    else:
+                        task.card.work = work
+
+    async def handle(self, command: board.BoardCommand[Any]) -> object:
+        ledger, tasks = self._ledger, self._ledger.tasks
+        match command:
+            case board.TaskCommand():
+                command.task_id = tasks.get(command.task_id).card.id
+                return await self._handle_for_task(command)
+            case board.BoardProjectCommand():
+                await self._projects.handle(command)
+            case board.GetOverview():
+                return ledger.overview()
+            case board.ListCards():
+                return tasks.cards(command.project_id)
+            case board.FindTasks():
+                return tasks.describing(command.project_id, command.text)
+            case board.SurveyBoard():
+                self._queue.repair()
+                for task_id in tasks.with_folder(command.project_id):
+                    if task_id not in self._queue.runs:
+                        await self._folders.glance(task_id)
+            case board.SetLimit():
+                ledger.set_limit(command.limit)
+                self._queue.start_next()
+            case board.OpenBoardProject():
+                return await self._projects.open(command.path)
+            case board.CreateTask():
+                return create_task(ledger, command)
+            case board.StartTasks():
+                ids = dict.fromkeys(tasks.get(task_id).card.id for task_id in command.task_ids)
+                self._queue.add([(task_id, self._order_for(command)) for task_id in ids])
+            case board.FindTaskOfSession():
+                found = tasks.of_session(command.session_id)
+                return tasks.get(found).card if found else None
+            case _:
+                raise NotImplementedError(command.method)
+        return None
+
+    def _order_for(self, wanted: board.StartTasks) -> Order:
+        settings = self._services.store.preferences.settings()
+        order = Order(new_id(), "work", settings.model, settings.effort, settings.mode)
+        chosen = {name: getattr(wanted, name) for name in ("model", "effort", "mode")}
+        return replace(order, **{name: each for name, each in chosen.items() if each is not UNSET})
+
+    async def _handle_for_task(self, command: board.TaskCommand[Any]) -> object:
+        ledger, queue, task_id = self._ledger, self._queue, command.task_id
+        match command:
+            case board.GetTask():
+                return self._detail(task_id)
+            case board.EditTask():
+                edit_task(ledger, command)
+            case board.MoveTask():
+                with ledger.edit(task_id) as task:
+                    ledger.place_card(task.card, command.column, command.before)
+            case board.StopTask():
+                await queue.stop(task_id)
+            case board.CheckTask():
+                order = queue.order_like_last(task_id, "check")
+                mode = "unrestricted" if command.unsandboxed else order.mode
+                queue.add([(task_id, replace(order, mode=mode))])
+            case board.ReviewTask():
+                return await self._folders.review(task_id)
+            case board.GetTaskDiff():
+                return await self._folders.diff(task_id, command.base, command.tree, command.path)
+            case board.SendComments():
+                await self._send_comments(task_id)
+            case board.ResolveConflict():
+                if not self._folders.site(ledger.tasks.get(task_id)).place.branch:
+                    raise OarlockError("bad_params", detail="the task has no branch of its own")
+                queue.add([(task_id, queue.order_like_last(task_id, "resolve"))])
+            case board.MergeTask():
+                return await self._finishing.merge(command)
+            case board.RemoveWorktree():
+                await self._finishing.remove_worktree(task_id, command.discard)
+            case board.DeleteTask():
+                await self._finishing.delete(task_id, command.discard)
+            case _:
+                raise NotImplementedError(command.method)
+        return None
+
+    def _detail(self, task_id: str) -> board.TaskDetail:
+        ledger = self._ledger
+        task, sessions = ledger.tasks.get(task_id), ledger.sessions_of(task_id)
+        for session in sessions:
+            if session.state == "elsewhere":
+                session.state = self._sessions.get(session.id).state.info.state
+        collisions = [
+            replace(collision, paths=collision.paths[:MAX_SHARED_PATHS])
+            for collision in ledger.tasks.collisions(task_id)
+        ]
+        exists = task.place is not None and os.path.isdir(task.place.folder)
+        return board.TaskDetail(task, exists, sessions, collisions)
+
+    async def _send_comments(self, task_id: str) -> None:
+        """An agent that is at work gets them at its next step. Otherwise they join the queue."""
+        ledger = self._ledger
+        task = ledger.tasks.get(task_id)
+        if not task.comments:
+            raise OarlockError("message_empty")
+        if not (task_id in self._queue.runs and state_of(task) != "preparing"):
+            self._queue.add([(task_id, self._queue.order_like_last(task_id, "comments"))])
+            return
+        if not (sessions := ledger.sessions_of(task_id)):
+            raise OarlockError("task_busy", id=task_id)
+        message = Message(new_id(), messages.review(task.comments))
+        await self._sessions.get(sessions[0].id).start(message)
+        with ledger.edit(task_id) as edited:
+            edited.comments = [each for each in edited.comments if each not in task.comments]

@@ -1,12 +1,246 @@
-"""Projects, tasks, and the commands on them."""
+"""Commands on the board, and the delta that tells of its changes."""
 
+from msgspec import UNSET, Struct, UnsetType
+
+from .changes import FileDiff
 from .commands import Command, R
-from .feed import Event
+from .entries import Effort
+from .feed import Event, SessionInfo
+from .prompts import Mode
+from .tasks import (
+    BoardProject,
+    Card,
+    Collision,
+    Column,
+    LineComment,
+    Priority,
+    Task,
+    TaskChanges,
+)
+from .tasks import TaskState as TaskState  # So that the page's types know it by name.
+
+
+class Overview(Struct):
+    """`limit` is how many tasks run at once, over all projects and processes."""
+
+    projects: list[BoardProject]
+    limit: int
 
 
 class BoardChanged(Event):
+    """Cards come whole, and `overview` only when it changed."""
+
     method = "board.changed"
+    cards: list[Card]
+    deleted: list[str]
+    overview: Overview | None
+
+
+class TaskDetail(Struct):
+    """Sessions come latest first."""
+
+    task: Task
+    folder_exists: bool
+    sessions: list[SessionInfo]
+    collisions: list[Collision]
 
 
 class BoardCommand(Command[R]):
     pass
+
+
+class GetOverview(BoardCommand[Overview]):
+    method = "board.overview"
+
+
+class ListCards(BoardCommand[list[Card]]):
+    method = "board.cards"
+    project_id: str
+
+
+class FindTasks(BoardCommand[list[str]]):
+    """The ids of the tasks whose description holds the text."""
+
+    method = "board.find"
+    project_id: str
+    text: str
+
+
+class SurveyBoard(BoardCommand[None]):
+    """Looks at the tasks' folders, which the user may have edited, and updates the cards."""
+
+    method = "board.survey"
+    project_id: str
+
+
+class SetLimit(BoardCommand[None]):
+    method = "board.set_limit"
+    limit: int
+
+
+class OpenBoardProject(BoardCommand[BoardProject]):
+    """The project of the repository that holds `path`, which is created on first use."""
+
+    method = "board.open_project"
+    path: str
+
+
+class BoardProjectCommand(BoardCommand[R]):
+    project_id: str
+
+
+class ConfigureBoardProject(BoardProjectCommand[None]):
+    method = "board.configure_project"
+    name: str | UnsetType = UNSET
+    setup: str | UnsetType = UNSET
+    copy: list[str] | UnsetType = UNSET
+
+
+class DeleteBoardProject(BoardProjectCommand[None]):
+    """Deletes its tasks too. Refused while one of them runs or has a worktree."""
+
+    method = "board.delete_project"
+
+
+class AddRepository(BoardProjectCommand[None]):
+    method = "board.add_repository"
+    path: str
+
+
+class RemoveRepository(BoardProjectCommand[None]):
+    """Refused while it has tasks, or is the project's only one."""
+
+    method = "board.remove_repository"
+    repository_id: str
+
+
+class RelocateRepository(BoardProjectCommand[None]):
+    """Says where a repository was moved to, and reconnects its worktrees."""
+
+    method = "board.relocate_repository"
+    repository_id: str
+    path: str
+
+
+class CreateTask(BoardCommand[Card]):
+    """With no `repository_id`, it is for the project's first repository."""
+
+    method = "task.create"
+    project_id: str
+    title: str
+    description: str = ""
+    column: Column = "todo"
+    priority: Priority | None = None
+    labels: list[str] = []
+    checks: list[str] = []
+    repository_id: str | None = None
+    in_checkout: bool = False
+    base: str = ""
+
+
+class StartTasks(BoardCommand[None]):
+    """Queues all of them or none. What is left out comes from the settings."""
+
+    method = "task.start"
+    task_ids: list[str]
+    model: str | UnsetType = UNSET
+    effort: Effort | UnsetType | None = UNSET
+    mode: Mode | UnsetType = UNSET
+
+
+class FindTaskOfSession(BoardCommand[Card | None]):
+    method = "task.of_session"
+    session_id: str
+
+
+class TaskCommand(BoardCommand[R]):
+    task_id: str
+
+
+class GetTask(TaskCommand[TaskDetail]):
+    method = "task.get"
+
+
+class EditTask(TaskCommand[None]):
+    """Changes only what is given. Where a task works is fixed once it has started."""
+
+    method = "task.edit"
+    title: str | UnsetType = UNSET
+    description: str | UnsetType = UNSET
+    priority: Priority | UnsetType | None = UNSET
+    labels: list[str] | UnsetType = UNSET
+    checks: list[str] | UnsetType = UNSET
+    repository_id: str | UnsetType = UNSET
+    in_checkout: bool | UnsetType = UNSET
+    base: str | UnsetType = UNSET
+    comments: list[LineComment] | UnsetType = UNSET
+
+
+class MoveTask(TaskCommand[None]):
+    """Puts the card above the card `before`, or else at the column's end."""
+
+    method = "task.move"
+    column: Column
+    before: str | None = None
+
+
+class StopTask(TaskCommand[None]):
+    method = "task.stop"
+
+
+class CheckTask(TaskCommand[None]):
+    """Restores a missing worktree, then runs the checks. A failure goes to no agent."""
+
+    method = "task.check"
+    unsandboxed: bool = False
+
+
+class ReviewTask(TaskCommand[TaskChanges]):
+    method = "task.review"
+
+
+class GetTaskDiff(TaskCommand[FileDiff]):
+    """One file of a review."""
+
+    method = "task.diff"
+    base: str
+    tree: str
+    path: str
+
+
+class SendComments(TaskCommand[None]):
+    """Hands the task's comments to its agent as one message."""
+
+    method = "task.send_comments"
+
+
+class ResolveConflict(TaskCommand[None]):
+    """Merges the base branch into the worktree, and has the agent settle the conflicts."""
+
+    method = "task.resolve"
+
+
+class MergeTask(TaskCommand[str]):
+    """Returns the commit. With a `tree`, it merges only if the work is still exactly that."""
+
+    method = "task.merge"
+    squash: bool = True
+    message: str = ""
+    tree: str | None = None
+
+
+class RemoveWorktree(TaskCommand[None]):
+    """Unsaved work is the error `worktree_unsaved`, unless it is to be discarded.
+
+    A branch with commits of its own always stays.
+    """
+
+    method = "task.remove_worktree"
+    discard: bool = False
+
+
+class DeleteTask(TaskCommand[None]):
+    """Removes its worktree as `task.remove_worktree` does, and the sessions that worked there."""
+
+    method = "task.delete"
+    discard: bool = False

@@ -1,0 +1,91 @@
+"""Creates and edits tasks from what the user typed."""
+
+from collections.abc import Sequence
+
+from msgspec import UNSET
+
+from ..protocol.board import CreateTask, EditTask
+from ..protocol.errors import OarlockError
+from ..protocol.stamps import now_ms
+from ..protocol.tasks import BoardProject, Card, Repository, Task
+from ..workspace.files import printable
+from .ledger import Ledger, is_busy
+
+MAX_TITLE_CHARS = 500
+MAX_TEXT_CHARS = 100_000
+MAX_COMMAND_CHARS = 10_000
+MAX_ITEMS = 50
+
+
+def _clean(text: str, limit: int) -> str:
+    if len(text) > limit:
+        raise OarlockError("text_too_long", length=len(text), limit=limit)
+    return printable(text).replace("\0", "").replace("\r\n", "\n").removeprefix("\ufeff").strip()
+
+
+def _distinct(items: Sequence[str]) -> list[str]:
+    if len(items) > MAX_ITEMS:
+        raise OarlockError("list_too_long", length=len(items), limit=MAX_ITEMS)
+    return list(dict.fromkeys(filter(None, items)))
+
+
+def _words(text: str) -> str:
+    return " ".join(_clean(text, MAX_TITLE_CHARS).split())
+
+
+def one_line(title: str) -> str:
+    if not (line := _words(title)):
+        raise OarlockError("title_empty")
+    return line
+
+
+def command_lines(commands: Sequence[str]) -> list[str]:
+    return _distinct([_clean(command, MAX_COMMAND_CHARS) for command in commands])
+
+
+def repository_in(project: BoardProject, repository_id: str | None) -> Repository:
+    for repository in project.repositories:
+        if repository_id in (None, repository.id):
+            return repository
+    raise OarlockError("bad_params", detail="the project has no such repository")
+
+
+def _tidy(task: Task, project: BoardProject) -> None:
+    card = task.card
+    card.title = one_line(card.title)
+    card.labels = _distinct([_words(label) for label in card.labels])
+    task.description = _clean(task.description, MAX_TEXT_CHARS)
+    task.checks = command_lines(task.checks)
+    task.base = _words(task.base)
+    _clean("".join(each.quote + each.text for each in task.comments), MAX_TEXT_CHARS)
+    repository = repository_in(project, task.repository_id)
+    if task.in_checkout and not repository.checkout:
+        raise OarlockError("repository_bare", name=repository.name)
+
+
+def create_task(ledger: Ledger, wanted: CreateTask) -> Card:
+    with ledger.change():
+        project = ledger.projects.get(wanted.project_id)
+        repository = repository_in(project, wanted.repository_id)
+        task_id = ledger.tasks.reserve_id(project.id, repository.id)
+        card = Card(task_id, project.id, wanted.title, "todo", 0, wanted.priority, wanted.labels)
+        where = wanted.in_checkout, wanted.base
+        task = Task(card, repository.id, wanted.description, wanted.checks, *where, now_ms())
+        _tidy(task, project)
+        ledger.place_card(card, wanted.column)
+        ledger.put(task)
+    return card
+
+
+def edit_task(ledger: Ledger, wanted: EditTask) -> None:
+    with ledger.edit(wanted.task_id) as task:
+        checks, where = task.checks, (task.repository_id, task.in_checkout, task.base)
+        for name in wanted.__struct_fields__:
+            if name != "task_id" and (value := getattr(wanted, name)) is not UNSET:
+                setattr(task.card if name in Card.__struct_fields__ else task, name, value)
+        _tidy(task, ledger.projects.get(task.card.project_id))
+        moved = where != (task.repository_id, task.in_checkout, task.base)
+        if moved and (task.place or task.merge_commit or is_busy(task)):
+            raise OarlockError("task_started")
+        if task.checks != checks:
+            task.passed, task.results = None, []

@@ -1,0 +1,204 @@
+"""The tasks' folders: makes them ready, runs commands in them, and keeps the cards true to them."""
+
+import contextlib
+import shutil
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import filelock
+import trio
+
+from ..protocol.changes import FileDiff
+from ..protocol.errors import OarlockError
+from ..protocol.stamps import now_ms
+from ..protocol.tasks import CheckResult, Task, TaskChanges
+from ..sessions import Services
+from ..sessions.services import problem_of
+from ..workspace.fence import Access
+from . import trees, worktrees
+from .git import Git, in_thread
+from .ledger import Ledger, is_busy, state_of
+from .trees import Look, Site
+
+T = TypeVar("T")
+COMMAND_TIMEOUT_S = 1800
+MAX_SETUP_OUTPUT_CHARS = 2000
+MAX_COMPARED_FILES = 2000
+# What a look can find wrong, and a later one mended.
+FOLDER_PROBLEMS = ("repository_missing", "worktree_missing", "worktree_broken", "too_many_changes")
+
+
+class Folders:
+    def __init__(self, services: Services, ledger: Ledger) -> None:
+        self._services, self._ledger = services, ledger
+        self._data = services.store.folder
+        self._looking: defaultdict[str, trio.Lock] = defaultdict(trio.Lock)
+        self._lookers = trio.CapacityLimiter(2)
+
+    def _scratch(self, task_id: str) -> Path:
+        return self._data.scratch / f"trees-{task_id}"
+
+    def site(self, task: Task) -> Site:
+        if task.place is None:
+            raise OarlockError("task_not_started")
+        common_dir = Path(self._ledger.projects.repository(task.repository_id).common_dir)
+        touched = self._touched(task) if task.in_checkout else None
+        return Site(task.place, common_dir, self._scratch(task.card.id), touched)
+
+    def _touched(self, task: Task) -> set[str]:
+        journals = map(self._services.store.journal, self._ledger.tasks.session_ids(task.card.id))
+        results = (result for journal in journals for result in journal.with_changes())
+        return {change.path for result in results for change in result.changes}
+
+    async def exclusively(self, task: Task, work: Callable[[], T]) -> T:
+        """One change to a repository's branches and worktrees at a time, over all processes."""
+
+        def locked() -> T:
+            with filelock.FileLock(self._data.locks / f"repository-{task.repository_id}"):
+                return work()
+
+        return await in_thread(locked)
+
+    async def prepare(self, task_id: str, unsandboxed: bool) -> None:
+        """Goes on from wherever a failure or a crash stopped it. Needs the task's lock."""
+        ledger = self._ledger
+        task = ledger.tasks.get(task_id)
+        repository = ledger.repository_of(task)
+        project = ledger.projects.get(task.card.project_id)
+        place = task.place or await in_thread(
+            worktrees.choose_place, task, repository, self._data.worktrees, self._scratch(task_id)
+        )
+
+        def store() -> Site:
+            with ledger.edit(task_id) as edited:
+                edited.place, edited.merge_commit = place, None
+                ledger.projects.set_landmark(repository.id, place.start)
+            return self.site(edited)
+
+        if place.branch and trees.is_gone(Path(place.folder)):
+            place.stage = "planned"
+        site = store()
+        if place.stage == "planned":
+            await self.exclusively(task, lambda: worktrees.create(site))
+            if project.copy and repository.checkout:
+                copying = repository.checkout, project.copy, site.folder
+                place.foreign = await in_thread(worktrees.copy_ignored, *copying)
+            place.stage = "created"
+            store()
+        seen = await self.look(task_id)
+        if place.stage == "created":
+            if project.setup:
+                await self._set_up(task_id, project.setup, unsandboxed, bool(seen.changes.files))
+            place.stage = "ready"
+            store()
+
+    async def _set_up(self, task_id: str, command: str, unsandboxed: bool, changed: bool) -> None:
+        """In a fresh worktree it runs only the user's own code, and so can do without a sandbox."""
+        trusted = unsandboxed or not (changed or await self._can_sandbox())
+        (result,) = await self.run(task_id, [command], trusted, network=True)
+        if result.exit_code != 0:
+            output = result.output[-MAX_SETUP_OUTPUT_CHARS:]
+            raise OarlockError("setup_failed", command=command, detail=output)
+
+    async def _can_sandbox(self) -> bool:
+        return (await self._services.machine.sandbox.status()).state == "working"
+
+    async def run(
+        self, task_id: str, commands: list[str], unsandboxed: bool, network: bool = False
+    ) -> list[CheckResult]:
+        """In a workspace of their own, which no server that the agent left running is part of."""
+        if not (unsandboxed or await self._can_sandbox()):
+            raise OarlockError("sandbox_needed")
+        folder = self.site(self._ledger.tasks.get(task_id)).folder
+        workspace = self._services.machine.workspace(
+            f"task-{task_id}", folder, lambda steps: None, lambda: None
+        )
+        workspace.fence.create_folders()
+        access, results = Access(network=network), []
+        try:
+            for text in commands:
+                zones = None if unsandboxed else await workspace.zones(access)
+                command, started = workspace.shell.command(text, access, zones), now_ms()
+                with trio.move_on_after(COMMAND_TIMEOUT_S):
+                    await workspace.shell.run(command)
+                output = command.output.take().rstrip()
+                results.append(CheckResult(text, command.exit_code, output, now_ms() - started))
+        finally:
+            workspace.shell.rest()
+        return results
+
+    async def look(self, task_id: str) -> Look:
+        """Stores what it finds. A folder that cannot be read is verified no longer."""
+        ledger = self._ledger
+        async with self._looking[task_id], self._lookers:
+            task = ledger.tasks.get(task_id)
+            site = self.site(task)
+            try:
+                ledger.repository_of(task)
+                seen = await in_thread(trees.look, site)
+            except (OarlockError, OSError) as error:
+                problem = problem_of(error)
+                with ledger.edit(task_id) as task:
+                    if task.place and state_of(task) != "merged":
+                        task.tree = None
+                        if problem.code in FOLDER_PROBLEMS and not is_busy(task):
+                            task.problem = problem
+                raise
+            self._record(task_id, seen)
+            return seen
+
+    def _record(self, task_id: str, seen: Look) -> None:
+        ledger, files = self._ledger, seen.changes.files
+        with ledger.change():
+            with ledger.edit(task_id) as task:
+                if not (task.place and task.card.work) or state_of(task) == "merged":
+                    return
+                task.tree = seen.tree
+                task.card.work.added = sum(file.added for file in files)
+                task.card.work.removed = sum(file.removed for file in files)
+                if task.problem and task.problem.code in FOLDER_PROBLEMS:
+                    task.problem = None
+            ledger.set_files(task_id, [file.path for file in files[:MAX_COMPARED_FILES]])
+
+    async def glance(self, task_id: str) -> None:
+        """A look that nobody waits for: what goes wrong is on the card, or is met again later."""
+        with contextlib.suppress(OarlockError, OSError):
+            task = self._ledger.tasks.get(task_id)
+            if task.place and task.place.stage != "planned" and state_of(task) != "merged":
+                await self.look(task_id)
+
+    def _reader(self, task: Task) -> Git:
+        common_dir = Path(self._ledger.repository_of(task).common_dir)
+        return trees.private_objects(Git(common_dir), common_dir, self._scratch(task.card.id))
+
+    async def review(self, task_id: str) -> TaskChanges:
+        task = self._ledger.tasks.get(task_id)
+        if commit := task.merge_commit:
+            return await in_thread(trees.compare, self._reader(task), f"{commit}^", commit)
+        return (await self.look(task_id)).changes
+
+    async def compare(self, task_id: str, base: str, tree: str) -> TaskChanges:
+        git = self._reader(self._ledger.tasks.get(task_id))
+        return await in_thread(trees.compare, git, base, tree)
+
+    async def diff(self, task_id: str, base: str, tree: str, path: str) -> FileDiff:
+        git = self._reader(self._ledger.tasks.get(task_id))
+        return await in_thread(trees.file_diff, git, base, tree, path)
+
+    async def remove(self, task_id: str, discard: bool, merged: str | None = None) -> None:
+        """Needs the task's lock. The checkout is only let go of."""
+        ledger = self._ledger
+        async with self._looking[task_id]:
+            task = ledger.tasks.get(task_id)
+            if task.place and task.place.branch:
+                site = self.site(task)
+                await self.exclusively(task, lambda: worktrees.remove(site, discard, merged))
+                self._services.machine.forget(site.folder)
+            with ledger.change():
+                ledger.set_files(task_id, [])
+                with ledger.edit(task_id) as task:
+                    task.place = None
+            for scratch in (self._scratch(task_id), self._data.scratch / f"task-{task_id}"):
+                await in_thread(shutil.rmtree, scratch, True)

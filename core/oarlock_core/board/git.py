@@ -1,0 +1,130 @@
+"""Runs git for the board. Everything here blocks, so it belongs in a worker thread."""
+
+import os
+import subprocess
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self, TypeVar, TypeVarTuple
+
+import trio
+
+from ..protocol.errors import OarlockError
+from ..workspace.environment import find_program
+from ..workspace.files import printable
+from ..workspace.git import INERT, git_environment, split_paths
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+TIMEOUT_S = 1800
+MAX_DETAIL_CHARS = 4000
+MAX_NAMED = 10
+UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_MERGE_AUTOEDIT": "no"}
+
+
+async def in_thread(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """When cancelled, git is left to finish: cutting it short would leave its locks behind."""
+    return await trio.to_thread.run_sync(function, *arguments, abandon_on_cancel=True)
+
+
+@dataclass(frozen=True)
+class Git:
+    """As it comes, it runs no hook. `acting` gives the git that the user would run."""
+
+    folder: Path
+    options: Sequence[str] = INERT
+    variables: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def acting(cls, folder: Path | str) -> Self:
+        return cls(Path(folder), ())
+
+    def using(self, **variables: object) -> Self:
+        added = {name: str(value) for name, value in variables.items()}
+        return replace(self, variables=self.variables | added)
+
+    def own_filters(self) -> set[str]:
+        """The filters that the repository's config defines, as opposed to the user's."""
+        query = ("config", "--show-scope", "--name-only", "-z", "--get-regexp", r"^filter\.")
+        words = split_paths(self.attempt(*query).stdout)
+        pairs = zip(words[::2], words[1::2], strict=True)
+        return {key.rpartition(".")[0] for scope, key in pairs if scope in ("local", "worktree")}
+
+    def without_own_filters(self) -> Self:
+        off = {"clean": "", "smudge": "", "process": "", "required": "false"}
+        settings = [(f"{name}.{key}", off[key]) for name in self.own_filters() for key in off]
+        variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+        for number, (key, value) in enumerate(settings):
+            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return self.using(**variables)
+
+    def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        try:
+            return subprocess.run(
+                [find_program("git") or "git", *self.options, *arguments],
+                cwd=self.folder,
+                input=stdin,
+                capture_output=True,
+                env=git_environment() | UNATTENDED | self.variables,
+                timeout=TIMEOUT_S,
+                start_new_session=True,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise OarlockError("git_failed", command=arguments[0], detail=str(error)) from error
+
+    def output(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        result = self.attempt(*arguments, stdin=stdin)
+        if result.returncode:
+            raise OarlockError("git_failed", command=arguments[0], detail=complaint(result))
+        return result.stdout
+
+    def run(self, *arguments: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.output(*arguments, stdin=stdin)).removesuffix("\n")
+
+    def paths(self, command: str, *arguments: str) -> list[str]:
+        return split_paths(self.output(command, "-z", *arguments))
+
+    def succeeds(self, *arguments: str) -> bool:
+        return self.attempt(*arguments).returncode == 0
+
+    def commit_at(self, name: str) -> str | None:
+        found = self.attempt("rev-parse", "-q", "--verify", f"{name}^{{commit}}")
+        return None if found.returncode else found.stdout.decode().strip()
+
+    def tip(self, branch: str) -> str | None:
+        """Only a branch of exactly that name counts, never a revision such as `main~1`."""
+        found = self.attempt("show-ref", "--verify", "--hash", f"refs/heads/{branch}")
+        return None if found.returncode else found.stdout.decode().strip()
+
+    def current_branch(self) -> str | None:
+        reference = os.fsdecode(self.attempt("symbolic-ref", "-q", "HEAD").stdout)
+        return reference.strip().removeprefix("refs/heads/") or None
+
+    def worktrees(self) -> list[dict[str, str]]:
+        """The main one first, each with git's own attributes: `worktree`, `branch`, `bare`..."""
+        listing = os.fsdecode(self.output("worktree", "list", "--porcelain", "-z"))
+        records = (record.split("\0") for record in listing.split("\0\0") if record)
+        return [dict(line.partition(" ")[::2] for line in record) for record in records]
+
+    def uncommitted(self) -> list[str]:
+        """Staged, changed and new files. Git is kept out of submodules, whose config may run
+        programs too. A repository inside this one ends with a slash."""
+        staged = self.paths("diff-index", "--cached", "--name-only", "HEAD", "--")
+        changed = self.paths("diff-files", "--name-only", "--ignore-submodules=dirty")
+        new = self.paths("ls-files", "--others", "--exclude-standard")
+        return list(dict.fromkeys([*staged, *changed, *new]))
+
+    def stage(self, paths: Iterable[str]) -> None:
+        listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        self.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed)
+
+
+def complaint(result: subprocess.CompletedProcess[bytes]) -> str:
+    return (result.stdout + result.stderr).decode(errors="replace").strip()[-MAX_DETAIL_CHARS:]
+
+
+def named(paths: Iterable[str]) -> str:
+    """Paths for an error message."""
+    listed = sorted(paths)
+    rest = f" (+{len(listed) - MAX_NAMED})" if len(listed) > MAX_NAMED else ""
+    return printable(", ".join(listed[:MAX_NAMED])) + rest

@@ -1,0 +1,178 @@
+"""Commits a task's work to its base branch. Everything here blocks.
+
+The merge is worked out first without touching any file or branch. What follows is a commit on
+the task's own branch and one fast-forward, so a crash in between loses nothing.
+"""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..protocol.errors import OarlockError
+from ..workspace.files import read_regular
+from ..workspace.git import split_paths
+from .git import Git, complaint, named
+from .trees import Look, Site, look
+
+MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
+NOBODY = {
+    f"GIT_{who}_{what}": "oarlock" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+}
+
+
+@dataclass
+class Merged:
+    """`spent` is the tip of the task's branch, if deleting that would lose no history."""
+
+    commit: str
+    spent: str | None = None
+
+
+def merge(site: Site, message: str, squash: bool, reviewed: str | None) -> Merged:
+    seen = look(site)
+    if reviewed and reviewed != seen.changes.tree:
+        raise OarlockError("task_changed")
+    _refuse_unfinished(site, seen)
+    if not seen.changes.files:
+        return _merged_before(site, seen)
+    if site.place.branch is None:
+        return _commit_in_checkout(site, seen, message)
+    base = _base_tip(site)
+    _rehearse(site, seen, base)
+    git = Git.acting(site.folder)
+    committed = _commit(git, seen, message)
+    head = git.run("rev-parse", "HEAD")
+    if committed:  # As the hooks left it.
+        message = git.run("cat-file", "commit", head).partition("\n\n")[2]
+    tree = _merged_tree(git, site, base, head)
+    result = base
+    if not squash or tree != git.run("rev-parse", f"{base}^{{tree}}"):
+        parents = ["-p", base] if squash else ["-p", base, "-p", head]
+        signs = git.attempt("config", "--bool", "commit.gpgSign").stdout.strip() == b"true"
+        options = [*parents, *(["-S"] if signs else ())]
+        result = git.run("commit-tree", tree, *options, stdin=os.fsencode(f"{message}\n"))
+        _fast_forward(site, result)
+    own_commits = int(git.run("rev-list", "--count", "--no-merges", f"{base}..{head}"))
+    return Merged(result, head if own_commits <= 1 else None)
+
+
+def _merged_before(site: Site, seen: Look) -> Merged:
+    """By hand, or just before a crash: the base has the task's commits already."""
+    head, git = seen.parents[0], site.git()
+    log = git.attempt("reflog", "show", "--format=%gs", "HEAD", "--").stdout
+    if site.place.branch and re.search(rb"^commit", log, re.MULTILINE):
+        return Merged(head)
+    raise OarlockError("nothing_to_merge")
+
+
+def _base_tip(site: Site) -> str:
+    if tip := Git(site.common_dir).tip(site.place.base):
+        return tip
+    raise OarlockError("branch_missing", branch=site.place.base)
+
+
+def _unmerged(git: Git) -> list[str]:
+    entries = git.paths("ls-files", "--unmerged")
+    return list(dict.fromkeys(entry.partition("\t")[2] for entry in entries))
+
+
+def _refuse_unfinished(site: Site, seen: Look) -> None:
+    if seen.nested:
+        raise OarlockError("nested_repository", files=named(seen.nested))
+    if marked := _marked(site):
+        raise OarlockError("merge_conflict", branch=site.place.base, files=named(marked))
+
+
+def _marked(site: Site) -> list[str]:
+    files = (path for path in _unmerged(site.git()) if (site.folder / path).is_file())
+    return [path for path in files if MARKER.search(read_regular(site.folder / path, 2**30))]
+
+
+def _merged_tree(git: Git, site: Site, base: str, head: str) -> str:
+    options = ("--write-tree", "-z", "--name-only", "--no-messages")
+    result = git.attempt("merge-tree", *options, base, head)
+    words = split_paths(result.stdout)
+    if not words:
+        raise OarlockError("git_failed", command="merge-tree", detail=complaint(result))
+    if result.returncode:
+        raise OarlockError("merge_conflict", branch=site.place.base, files=named(set(words[1:])))
+    return words[0]
+
+
+def _checkout_of_base(site: Site) -> Path | None:
+    git = Git(site.common_dir)
+    for each in git.worktrees():
+        if each.get("branch") == f"refs/heads/{site.place.base}":
+            folder = Path(each["worktree"])
+            apart = folder == site.common_dir  # Git lists a submodule by its git directory.
+            return Path(git.run("rev-parse", "--show-toplevel")) if apart else folder
+    return None
+
+
+def _rehearse(site: Site, seen: Look, base: str) -> None:
+    git = site.git()
+    parents = [word for parent in seen.parents for word in ("-p", parent)]
+    trial = git.using(**NOBODY).run("commit-tree", seen.tree, *parents, "-m", "Trial")
+    tree = _merged_tree(git, site, base, trial)
+    if checkout := _checkout_of_base(site):
+        theirs = Git.acting(checkout)
+        changing = git.paths("diff-tree", "-r", "--name-only", base, tree)
+        added = git.paths("diff-tree", "-r", "--name-only", "--diff-filter=A", base, tree)
+        changed = theirs.paths("diff", "--name-only", "--no-renames", "HEAD", "--")
+        in_the_way = {path for path in added if (checkout / path).is_file()}
+        if blocked := in_the_way | set(changing).intersection(changed):
+            raise OarlockError("merge_blocked", path=str(checkout), files=named(blocked))
+
+
+def _commit(git: Git, seen: Look, message: str) -> bool:
+    """With the user's filters and hooks. Returns whether there was anything to commit."""
+    git.stage(seen.pending)
+    if len(seen.parents) == 1 and git.succeeds("diff-index", "--cached", "--quiet", "HEAD", "--"):
+        return False
+    git.run("commit", "--quiet", "--cleanup=whitespace", "-F", "-", stdin=message.encode())
+    return True
+
+
+def _fast_forward(site: Site, commit: str) -> None:
+    """Either way, git refuses if the branch has moved on since."""
+    if checkout := _checkout_of_base(site):
+        careful = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore")
+        Git.acting(checkout).run("merge", "--quiet", *careful, commit)
+    else:
+        only = ("--no-write-fetch-head", "--no-recurse-submodules", "--no-tags", "--no-prune")
+        target = f"{commit}:refs/heads/{site.place.base}"
+        Git.acting(site.common_dir).run("fetch", "--quiet", *only, ".", target)
+
+
+def _commit_in_checkout(site: Site, seen: Look, message: str) -> Merged:
+    """Commits only the task's files. Whatever else is changed or staged stays so."""
+    git, place = Git.acting(site.folder), site.place
+    if git.current_branch() != place.base:
+        raise OarlockError("branch_switched", branch=place.base)
+    paths = site.git().paths("diff-tree", "-r", "--name-only", "HEAD", seen.tree)
+    paths = [path for path in paths if path in seen.pending]
+    if mixed := set(paths).intersection(place.foreign):
+        raise OarlockError("checkout_mixed", files=named(mixed))
+    if paths:
+        literal = git.using(GIT_LITERAL_PATHSPECS=1)
+        from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        present = [path for path in paths if os.path.lexists(site.folder / path)]
+        if present:
+            literal.run("add", "-N", *from_input, stdin=os.fsencode("\0".join(present)))
+        options = ("--quiet", "--cleanup=whitespace", "--only", "-m", message)
+        literal.run("commit", *options, *from_input, stdin=os.fsencode("\0".join(paths)))
+    return Merged(git.run("rev-parse", "HEAD"))
+
+
+def bring_in_base(site: Site, message: str) -> list[str]:
+    """Leaves a merge of the base open in the worktree, and returns the files in conflict."""
+    seen, git = look(site), Git.acting(site.folder)
+    if marked := _marked(site):
+        return marked
+    _commit(git, seen, message)
+    options = ("--no-commit", "--no-ff", "--no-squash", "--no-rerere-autoupdate")
+    result = git.attempt("merge", *options, _base_tip(site))
+    if not (conflicts := _unmerged(git)) and result.returncode:
+        raise OarlockError("git_failed", command="merge", detail=complaint(result))
+    return conflicts

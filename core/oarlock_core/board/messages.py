@@ -1,0 +1,75 @@
+"""What the board says to a task's agent."""
+
+import re
+
+from ..protocol.tasks import CheckResult, LineComment, Task
+from ..workspace.files import printable
+
+MAX_FIXES = 3
+MAX_OUTPUT_CHARS = 30_000
+MAX_LISTED_FILES = 200
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`+", text)), 0)
+    return f"{fence}\n{text}\n{fence}"
+
+
+def brief(task: Task) -> str:
+    """Also the message of its commit."""
+    return f"{task.card.title}\n\n{task.description}".strip()
+
+
+def go_on(task: Task) -> str:
+    return f"Go on with this task from where it stands.\n\n{brief(task)}"
+
+
+def setting(task: Task, with_brief: bool) -> str:
+    """A hidden note that opens each of its sessions."""
+    assert task.place
+    if task.place.branch:
+        where = f"a git worktree of its own, on the branch {task.place.branch}"
+    else:
+        where = "the user's own checkout, where other changes are theirs"
+    parts = [
+        f"This session is for a task on the user's board, and works in {where}. Leave your"
+        " changes uncommitted: the user reviews them, and Oarlock then commits and merges them."
+    ]
+    if with_brief:
+        parts.append(f"The task:\n{brief(task)}")
+    if task.checks:
+        commands = _fenced("\n".join(task.checks)[:MAX_OUTPUT_CHARS])
+        parts.append(f"When you stop, Oarlock runs these checks, which must pass:\n{commands}")
+    return "\n\n".join(parts)
+
+
+def failures(results: list[CheckResult], attempt: int) -> str:
+    failed = [result for result in results if result.exit_code != 0]
+    parts = [
+        f"The checks failed (attempt {attempt} of {MAX_FIXES} to fix them). Fix the cause, and"
+        " do not weaken a check to make it pass."
+    ]
+    room = MAX_OUTPUT_CHARS // len(failed)
+    for result in failed:
+        end = "timed out" if result.exit_code is None else f"exit code {result.exit_code}"
+        parts.append(_fenced(f"$ {result.command[:room]}\n{result.output[-room:]}\n[{end}]"))
+    return "\n\n".join(parts)
+
+
+def review(comments: list[LineComment]) -> str:
+    parts = ["I reviewed your changes. Please address these comments."]
+    for comment in sorted(comments, key=lambda comment: (comment.path, comment.line)):
+        line = "removed line" if comment.quote.startswith("-") else "line"
+        where = f"{comment.path}, {line} {comment.line}:"
+        parts.append(f"{where}\n{_fenced(comment.quote[1:])}\n{comment.text}")
+    return "\n\n".join(parts)
+
+
+def conflicts(base: str, paths: list[str]) -> str:
+    listed = "\n".join(f"- {printable(path)}" for path in paths[:MAX_LISTED_FILES])
+    return (
+        f"Your work conflicts with newer commits on {base}. Oarlock has begun merging {base} into"
+        f" this worktree, and these files are in conflict:\n\n{listed}\n\nEdit them so that both"
+        " sides' intent is kept and no conflict marker is left. Run no git command that writes:"
+        " Oarlock concludes the merge."
+    )

@@ -1,0 +1,153 @@
+"""What a task's folder holds, as a git tree. Looking writes nothing to the user's repository."""
+
+import contextlib
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..protocol.changes import ChangeKind, FileDiff
+from ..protocol.errors import OarlockError
+from ..protocol.tasks import Place, TaskChanges, TaskFile
+from ..workspace.diffs import change_kind, diff
+from ..workspace.files import MAX_FILE_BYTES, printable
+from ..workspace.git import find_repository, split_paths
+from .git import Git
+
+MAX_CHANGED_FILES = 20_000
+MAX_DIFF_LINES = 20_000
+KINDS: dict[str, ChangeKind] = {"A": "added", "D": "deleted"}
+SUBMODULE = 0o160000
+
+
+@dataclass
+class Site:
+    """A task's place, and all else that git needs of the task.
+
+    `scratch` keeps the objects of its trees. In the checkout, only the `touched` paths are its.
+    """
+
+    place: Place
+    common_dir: Path
+    scratch: Path
+    touched: set[str] | None
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.place.folder)
+
+    @property
+    def is_intact(self) -> bool:
+        found = find_repository(self.folder)
+        return bool(found and (found.root, found.common_dir) == (self.folder, self.common_dir))
+
+    def git(self) -> Git:
+        """For looking. The objects that it makes stay out of the repository."""
+        if not self.is_intact:
+            if is_gone(self.folder):
+                raise OarlockError("worktree_missing", path=self.place.folder)
+            raise OarlockError("worktree_broken", path=self.place.folder)
+        return private_objects(
+            Git(self.folder), self.common_dir, self.scratch
+        ).without_own_filters()
+
+
+@dataclass
+class Look:
+    """`tree` is everything in the folder; `changes` are the task's part of that.
+
+    `pending` is what a commit would have to stage, and `nested` repositories are in no tree.
+    """
+
+    tree: str
+    changes: TaskChanges
+    parents: list[str]
+    pending: list[str]
+    nested: list[str]
+
+
+def is_gone(folder: Path) -> bool:
+    return not (folder.is_dir() and any(folder.iterdir()))
+
+
+def private_objects(git: Git, common_dir: Path, scratch: Path) -> Git:
+    objects = scratch / "objects"
+    (objects / "info").mkdir(parents=True, exist_ok=True)
+    quoted = str(common_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
+    return git.using(GIT_OBJECT_DIRECTORY=objects, GIT_ALTERNATE_OBJECT_DIRECTORIES=f'"{quoted}"')
+
+
+@contextlib.contextmanager
+def _spare_index(git: Git, site: Site) -> Iterator[Git]:
+    found = find_repository(site.folder)
+    with tempfile.TemporaryDirectory(dir=site.scratch) as folder:
+        index = Path(folder, "index")
+        if found and (found.git_dir / "index").exists():
+            # With its time, by which git knows which entries it cannot trust.
+            shutil.copy2(found.git_dir / "index", index)
+        options = (*git.options, "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
+        yield Git(git.folder, options, git.variables).using(GIT_INDEX_FILE=index)
+
+
+def look(site: Site) -> Look:
+    place = site.place
+    with _spare_index(site.git(), site) as git:
+        parents = [commit for name in ("HEAD", "MERGE_HEAD") if (commit := git.commit_at(name))]
+        copies = set(place.foreign if place.branch else ())
+        paths = [path for path in git.uncommitted() if path not in copies]
+        if len(paths) > MAX_CHANGED_FILES:
+            raise OarlockError("too_many_changes", limit=MAX_CHANGED_FILES)
+        pending = [path for path in paths if not path.endswith("/")]
+        git.stage(pending)
+        tree = work = git.run("write-tree")
+        if site.touched is None:
+            fork = git.attempt("merge-base", f"refs/heads/{place.base}", *parents)
+            base = fork.stdout.decode().strip() or place.start
+        else:
+            base = place.start
+            pending = [path for path in pending if path in site.touched]
+            changed = git.paths("diff-tree", "-r", "--name-only", base, tree)
+            git.run("read-tree", base)
+            git.stage(path for path in changed if path in site.touched)
+            work = git.run("write-tree")
+        nested = [path for path in paths if path.endswith("/") and site.touched is None]
+        return Look(tree, compare(git, base, work), parents, pending, nested)
+
+
+def compare(git: Git, base: str, tree: str) -> TaskChanges:
+    words = git.paths("diff-tree", "-r", "--no-renames", "--raw", "--numstat", base, tree)
+    count = len(words) // 3  # Two words a file of the raw part, then one of the counts.
+    files = []
+    for raw, counts in zip(words[: count * 2 : 2], words[count * 2 :], strict=True):
+        *lines, path = counts.split("\t", 2)
+        added, removed = (int(number) if number.isdigit() else 0 for number in lines)
+        files.append(TaskFile(printable(path), KINDS.get(raw[-1], "modified"), added, removed))
+    return TaskChanges(base, tree, files)
+
+
+def file_diff(git: Git, base: str, tree: str, path: str) -> FileDiff:
+    literal = git.using(GIT_LITERAL_PATHSPECS=1)
+    raw = literal.output(
+        "diff-tree", "-z", "-r", "--raw", "--end-of-options", base, tree, "--", path
+    )
+    words = split_paths(raw)
+    found = dict(zip(words[1::2], words[::2], strict=True)).get(path)
+    if found is None:
+        return FileDiff(path, "modified", 0, 0, [], truncated=True)
+    old_mode, new_mode, *hashes, _ = found.removeprefix(":").split()
+    modes = int(old_mode, 8), int(new_mode, 8)
+    sides = list(zip(modes, hashes, strict=True))
+    sizes = (int(git.run("cat-file", "-s", name)) for mode, name in sides if stat.S_ISREG(mode))
+    if max(sizes, default=0) > MAX_FILE_BYTES:
+        return FileDiff(path, change_kind(*(mode or None for mode in modes)), 0, 0, [], False, True)
+    before, after = (_content(git, mode, name) for mode, name in sides)
+    return diff(path, before, after, MAX_DIFF_LINES, modes if all(modes) else (0, 0))
+
+
+def _content(git: Git, mode: int, name: str) -> bytes | None:
+    if mode == SUBMODULE:
+        return os.fsencode(f"Subproject commit {name}\n")
+    return git.output("cat-file", "blob", name) if mode else None

@@ -1,0 +1,136 @@
+"""Makes and removes a task's worktree and branch. Everything here blocks."""
+
+import itertools
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..protocol.errors import OarlockError
+from ..protocol.tasks import Place, Repository, Task
+from ..workspace.files import printable
+from .git import Git, named
+from .trees import Site, is_gone, look
+
+SLUG_CHARS = 40
+MAX_COPIED_FILES = 1000
+
+
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name}-{number}" for number in itertools.count(2))
+
+
+def slug(text: str) -> str:
+    """Letters and digits of any script, which are safe in a branch, a path and a shell."""
+    return "-".join(re.findall(r"[^\W_]+", text.lower()))[:SLUG_CHARS].rstrip("-")
+
+
+def choose_place(task: Task, repository: Repository, worktrees: Path, scratch: Path) -> Place:
+    """Creates nothing, so that the choice can be stored before anything depends on it."""
+    git = Git(Path(repository.common_dir))
+    base = git.current_branch() if task.in_checkout else task.base or git.current_branch()
+    if base is None:
+        raise OarlockError("head_detached", name=repository.name)
+    if (start := git.tip(base)) is None:
+        if git.run("for-each-ref", "--count=1", "refs/heads"):
+            raise OarlockError("branch_missing", branch=base)
+        raise OarlockError("repository_empty", name=repository.name)
+    if task.in_checkout:
+        assert repository.checkout
+        place = Place(repository.checkout, base, None, start, "ready")
+        site = Site(place, git.folder, scratch, None)
+        place.foreign = [file.path for file in look(site).changes.files]
+        return place
+    names = _numbered(f"{slug(repository.name) or 'task'}-{task.card.id}")
+    folder = next(worktrees / name for name in names if not os.path.lexists(worktrees / name))
+    return Place(str(folder), base, _free_branch(git, task), start)
+
+
+def _free_branch(git: Git, task: Task) -> str:
+    listed = git.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").lower().split()
+    # A branch cannot also be a folder of branches, and some file systems ignore case.
+    taken = {"/".join(name.split("/")[:2]) for name in listed}
+    prefix = "oarlock-" if "oarlock" in taken else "oarlock/"
+    wanted = f"{prefix}{task.card.id}-{slug(task.card.title)}".rstrip("-")
+    taken |= {name.partition("/")[0] for name in listed}
+    return next(name for name in _numbered(wanted) if name not in taken)
+
+
+def _forget(git: Git, place: Place) -> None:
+    """Unlike `git worktree prune`, this leaves the user's own unreachable worktrees alone."""
+    if any(each["worktree"] == place.folder for each in git.worktrees()):
+        if is_gone(Path(place.folder)) and os.path.isdir(place.folder):
+            os.rmdir(place.folder)
+        git.run("worktree", "remove", "--force", "--force", place.folder)
+
+
+def create(site: Site) -> None:
+    """For a folder that is gone, or that a crash left half made before anyone worked in it."""
+    place, git = site.place, Git.acting(site.common_dir)
+    assert place.branch
+    _forget(git, place)
+    if git.tip(place.branch) is None:
+        git.run("branch", "--no-track", place.branch, git.tip(place.base) or place.start)
+    site.folder.parent.mkdir(parents=True, exist_ok=True)
+    git.run("worktree", "add", "--quiet", place.folder, place.branch)
+    inside = Git.acting(site.folder)
+    if inside.own_filters():
+        # Git rereads files as new as its index, and without their filters they would look changed.
+        time.sleep(1)
+        inside.attempt("update-index", "-q", "--refresh", "--force-write-index")
+
+
+def copy_ignored(checkout: str, patterns: list[str], folder: Path) -> list[str]:
+    """Returns the paths. Only what git ignores is copied, and nothing is overwritten."""
+    wanted = [f":(glob){pattern.strip('/')}{rest}" for pattern in patterns for rest in ("", "/**")]
+    listing = ("--others", "--ignored", "--exclude-standard", "--", *wanted)
+    paths = Git(Path(checkout)).paths("ls-files", *listing)
+    if len(paths) > MAX_COPIED_FILES:
+        raise OarlockError("too_many_copies", length=len(paths), limit=MAX_COPIED_FILES)
+    copied = []
+    for path in paths:
+        source, target = Path(checkout, path), folder / path
+        inside = target.resolve().is_relative_to(folder)
+        if inside and source.is_file() and not os.path.lexists(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(source, target)
+            copied.append(printable(path))
+    return copied
+
+
+def unsaved(site: Site) -> list[str]:
+    """What would be lost with the folder, other than ignored files and the copies."""
+    if is_gone(site.folder) or site.place.stage == "planned":
+        return []
+    if not site.is_intact:
+        return [site.place.folder]
+    seen, git = look(site), site.git()
+    if any("locked" in each for each in git.worktrees() if each["worktree"] == site.place.folder):
+        return [site.place.folder]
+    changed = git.paths("diff-tree", "-r", "--name-only", "HEAD", seen.tree)
+    staged = git.paths("diff-index", "--cached", "--name-only", "HEAD", "--")
+    entries = git.paths("ls-files", "--stage")
+    modules = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000")]
+    # A submodule's commits are kept with the worktree, and so would go with it.
+    filled = [f"{path}/" for path in modules if not is_gone(site.folder / path)]
+    adrift = git.run("rev-list", "-1", "HEAD", "--not", "--branches", "--tags", "--remotes")
+    return list({*changed, *staged, *seen.nested, *filled, *([adrift] if adrift else ())})
+
+
+def remove(site: Site, discard: bool, merged: str | None = None) -> None:
+    """The branch goes only if its base has all its commits, or its tip is the commit `merged`."""
+    place, git = site.place, Git(site.common_dir)
+    assert place.branch
+    if not discard and (lost := unsaved(site)):
+        raise OarlockError("worktree_unsaved", files=named(lost))
+    if not site.is_intact and site.folder.is_dir():
+        shutil.rmtree(site.folder)
+    if not site.common_dir.is_dir():
+        return
+    _forget(git, place)
+    tip, base = git.tip(place.branch), git.tip(place.base) or place.start
+    if tip and (tip == merged or git.succeeds("merge-base", "--is-ancestor", tip, base)):
+        git.attempt("branch", "-D", place.branch)  # Git refuses if it is checked out elsewhere.

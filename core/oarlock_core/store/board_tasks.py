@@ -1,0 +1,145 @@
+"""The board's tasks, with their sessions and the files that they change."""
+
+import itertools
+from collections.abc import Sequence
+
+from msgspec import json
+
+from ..protocol.errors import OarlockError
+from ..protocol.feed import Totals
+from ..protocol.tasks import Card, Collision, Column, Task, TaskState
+from .database import Database, Value
+
+
+class TaskTable:
+    """A task is its `body`. The other columns repeat what is looked up, sorted by or listed."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _ids(self, condition: str, *values: Value) -> list[str]:
+        found = self._database.column(f"SELECT id FROM tasks WHERE {condition}", *values)
+        return list(map(str, found))
+
+    def get(self, task_id: str) -> Task:
+        if body := self._database.value("SELECT body FROM tasks WHERE id = ?", task_id):
+            return json.decode(body, type=Task)
+        raise OarlockError("task_not_found", id=task_id)
+
+    def cards(self, project_id: str) -> list[Card]:
+        found = self._database.column("SELECT card FROM tasks WHERE project_id = ?", project_id)
+        return json.decode(b"[%s]" % b",".join(found), type=list[Card])
+
+    def reserve_id(self, project_id: str, repository_id: str) -> str:
+        """To be followed by `put` in the same transaction."""
+        sql = "INSERT INTO tasks (project_id, repository_id) VALUES (?, ?) RETURNING id"
+        return str(self._database.value(sql, project_id, repository_id))
+
+    def put(self, task: Task) -> None:
+        """A task that joins the queue draws a ticket, and keeps it until it has begun."""
+        card = task.card
+        self._database.run(
+            "UPDATE tasks SET repository_id = ?2, lane = ?3, rank = ?4, state = ?5, folder = ?6,"
+            " card = ?7, body = ?8, ticket = CASE WHEN ?5 IN ('queued', 'preparing') THEN coalesce("
+            "ticket, 1 + (SELECT max(ticket) FROM tasks WHERE state = 'queued'), 0) END"
+            " WHERE id = ?1",
+            card.id,
+            task.repository_id,
+            card.column,
+            card.rank,
+            card.work.state if card.work else None,
+            task.place.folder if task.place else None,
+            json.encode(card),
+            json.encode(task).decode(),
+        )
+
+    def delete(self, task_id: str) -> None:
+        self._database.run("DELETE FROM tasks WHERE id = ?", task_id)
+
+    def in_states(self, states: Sequence[TaskState]) -> list[str]:
+        marks = ", ".join("?" * len(states))
+        return self._ids(f"state IN ({marks}) ORDER BY ticket", *states)
+
+    def in_column(self, project_id: str, column: Column) -> list[str]:
+        return self._ids("project_id = ? AND lane = ? ORDER BY rank", project_id, column)
+
+    def of_repository(self, repository_id: str) -> list[str]:
+        return self._ids("repository_id = ?", repository_id)
+
+    def with_folder(self, project_id: str) -> list[str]:
+        return self._ids("project_id = ? AND folder IS NOT NULL", project_id)
+
+    def working_in(self, folder: str) -> list[str]:
+        return self._ids("folder = ?", folder)
+
+    def describing(self, project_id: str, text: str) -> list[str]:
+        condition = "project_id = ? AND instr(lower(body ->> 'description'), lower(?))"
+        return self._ids(condition, project_id, text)
+
+    def rank_above(self, card: Card, column: Column, rank: float) -> float | None:
+        """The nearest smaller rank among the column's other cards."""
+        found: float | None = self._database.value(
+            "SELECT rank FROM tasks WHERE project_id = ? AND lane = ? AND rank < ? AND id != ?"
+            " ORDER BY rank DESC LIMIT 1",
+            card.project_id,
+            column,
+            rank,
+            card.id,
+        )
+        return found
+
+    def link_session(self, task_id: str, session_id: str) -> None:
+        sql = "INSERT OR IGNORE INTO task_sessions VALUES (?, ?)"
+        self._database.run(sql, session_id, task_id)
+
+    def of_session(self, session_id: str) -> str | None:
+        condition = "id = (SELECT task_id FROM task_sessions WHERE session_id = ?)"
+        return next(iter(self._ids(condition, session_id)), None)
+
+    def session_ids(self, task_id: str) -> list[str]:
+        """Latest first."""
+        return self._database.column(
+            "SELECT id FROM task_sessions JOIN sessions ON id = session_id WHERE task_id = ?"
+            " ORDER BY updated_at DESC",
+            task_id,
+        )
+
+    def cost(self, task_id: str) -> float | None:
+        """Of its sessions and their sub-agents. One unknown price makes the sum unknown."""
+        found = self._database.column(
+            "WITH own AS (SELECT session_id FROM task_sessions WHERE task_id = ?)"
+            " SELECT totals FROM sessions WHERE id IN own OR lead_id IN own",
+            task_id,
+        )
+        totals = (json.decode(each, type=Totals) for each in found)
+        costs = [each.cost for each in totals if each.tokens]
+        return None if not costs or None in costs else sum(filter(None, costs))
+
+    def set_files(self, task_id: str, paths: Sequence[str]) -> bool:
+        """Returns whether they differ from those stored."""
+        sql = "SELECT path FROM task_files WHERE task_id = ?"
+        if set(self._database.column(sql, task_id)) == set(paths):
+            return False
+        self._database.run("DELETE FROM task_files WHERE task_id = ?", task_id)
+        self._database.run(
+            "INSERT OR IGNORE INTO task_files SELECT ?, value FROM json_each(?)",
+            task_id,
+            json.encode(paths).decode(),
+        )
+        return True
+
+    def collisions(self, task_id: str) -> list[Collision]:
+        """The files that it shares with other unfinished tasks of its repository."""
+        rows = self._database.run(
+            "SELECT other.id, own.path FROM task_files AS own"
+            " JOIN task_files AS shared ON shared.path = own.path AND shared.task_id != own.task_id"
+            " JOIN tasks AS task ON task.id = own.task_id"
+            " JOIN tasks AS other ON other.id = shared.task_id"
+            " WHERE own.task_id = ? AND other.repository_id = task.repository_id"
+            " AND 'done' NOT IN (task.lane, other.lane) ORDER BY 1, 2",
+            task_id,
+        )
+        return [
+            Collision(str(other), [path for _, path in shared])
+            for other, shared in itertools.groupby(rows, key=lambda row: row[0])
+        ]
