@@ -19,7 +19,7 @@ from . import messages
 from .fields import create_task, edit_task
 from .finishing import Finishing
 from .folders import Folders
-from .ledger import Ledger, set_state, state_of
+from .ledger import Ledger, state_of
 from .projects import Projects
 from .queue import Queue
 from .run import open_session
@@ -72,23 +72,9 @@ class Board:
         task = self._ledger.tasks.get(command.task_id)
         place, task_id = task.place, task.card.id
         if not (place and place.stage == "ready" and os.path.isdir(place.folder)):
-            await self._prepare_by_hand(task_id, command.mode == "unrestricted")
+            await self._queue.prepare_now(task_id, command.mode == "unrestricted")
         task = self._ledger.tasks.get(task_id)
         return await open_session(self._ledger, self._sessions, task, command, with_brief=True)
-
-    async def _prepare_by_hand(self, task_id: str, unsandboxed: bool) -> None:
-        with self._queue.at_rest(task_id):
-            with self._ledger.edit(task_id) as task:
-                work = task.card.work and replace(task.card.work)
-                set_state(task, "preparing")
-            try:
-                await self._folders.prepare(task_id, unsandboxed)
-            finally:
-                with self._ledger.edit(task_id) as task:
-                    if task.place:
-                        set_state(task, "stopped")
-                    else:
-                        task.card.work = work
 
     async def handle(self, command: board.BoardCommand[Any]) -> object:
         ledger, tasks = self._ledger, self._ledger.tasks

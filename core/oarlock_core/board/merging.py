@@ -61,7 +61,8 @@ def _merged_before(site: Site, seen: Look) -> Merged:
     """By hand, or just before a crash: the base has the task's commits already."""
     head, git = seen.parents[0], site.git()
     log = git.attempt("reflog", "show", "--format=%gs", "HEAD", "--").stdout
-    if site.place.branch and re.search(rb"^commit", log, re.MULTILINE):
+    has_committed = site.place.branch and re.search(rb"^commit", log, re.MULTILINE)
+    if has_committed and git.succeeds("merge-base", "--is-ancestor", head, _base_tip(site)):
         return Merged(head)
     raise OarlockError("nothing_to_merge")
 

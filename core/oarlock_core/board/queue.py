@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import filelock
 import trio
+from msgspec.structs import replace
 
 from ..protocol.errors import OarlockError
 from ..protocol.feed import Status
@@ -34,6 +35,7 @@ class Queue:
         self._ledger, self._folders = ledger, folders
         self._locks: dict[str, filelock.BaseFileLock] = {}
         self._reserved: set[str] = set()
+        self._preparing: dict[str, trio.CancelScope] = {}
         self._resident = False
         self.runs: dict[str, Run] = {}
 
@@ -54,12 +56,15 @@ class Queue:
         if lock := self._locks.pop(task_id, None):
             lock.release()
 
+    def _claim(self, task_id: str) -> None:
+        if is_busy(self._ledger.tasks.get(task_id)) or not self._lock(task_id):
+            raise OarlockError("task_busy", id=task_id)
+
     @contextlib.contextmanager
     def at_rest(self, task_id: str) -> Iterator[None]:
         """Keeps a task that is neither queued nor running that way."""
         self.repair()
-        if is_busy(self._ledger.tasks.get(task_id)) or not self._lock(task_id):
-            raise OarlockError("task_busy", id=task_id)
+        self._claim(task_id)
         try:
             yield
         finally:
@@ -103,25 +108,20 @@ class Queue:
     def add(self, orders: Sequence[tuple[str, Order]]) -> None:
         """All or none."""
         self.repair()
-        with contextlib.ExitStack() as held:
-            for task_id, _ in orders:
+        with contextlib.ExitStack() as on_failure, self._ledger.change():
+            for task_id, order in orders:
+                self._claim(task_id)
+                on_failure.callback(self._unlock, task_id)
+                self._enqueue(task_id, order)
                 if self._resident:
-                    with self.at_rest(task_id):
-                        pass
+                    self._unlock(task_id)
                 else:
-                    held.enter_context(self.at_rest(task_id))
-            with self._ledger.change():
-                for task_id, order in orders:
-                    self._enqueue(task_id, order)
-            if not self._resident:
-                self._reserved.update(task_id for task_id, _ in orders)
-                held.pop_all()
+                    self._reserved.add(task_id)
+            on_failure.pop_all()
         self.start_next()
 
     def _enqueue(self, task_id: str, order: Order) -> None:
         with self._ledger.edit(task_id) as task:
-            if is_busy(task):
-                raise OarlockError("task_busy", id=task_id)
             if task.card.column == "done":
                 raise OarlockError("task_done", id=task_id)
             set_state(task, "queued").fixes = 0
@@ -137,26 +137,24 @@ class Queue:
         for task_id in queued:
             if len(tasks.in_states(ACTIVE)) >= self._ledger.limit:
                 return
+            if task_id in self.runs:
+                continue
             if task_id in self._reserved or (self._resident and self._lock(task_id)):
                 self._start(task_id)
 
     def _start(self, task_id: str) -> None:
         """Counts again inside the transaction, as another process may be starting one too."""
-        ledger, order = self._ledger, None
+        ledger = self._ledger
         try:
             with ledger.edit(task_id) as task:
                 has_room = len(ledger.tasks.in_states(ACTIVE)) < ledger.limit
-                if has_room and state_of(task) == "queued":
-                    set_state(task, "preparing")
-                    starting = task.order
-                else:
-                    starting = None
-            order = starting
+                if not (has_room and state_of(task) == "queued"):
+                    return
+                set_state(task, "preparing")
+            self._reserved.discard(task_id)
+            self._launch(task_id, task.order)
         finally:
-            if order:
-                self._reserved.discard(task_id)
-                self._launch(task_id, order)
-            elif task_id not in self._reserved:
+            if task_id not in self._reserved and task_id not in self.runs:
                 self._unlock(task_id)
 
     def _launch(self, task_id: str, order: Order | None) -> Run:
@@ -182,13 +180,36 @@ class Queue:
     def see(self, task_id: str, session_id: str, status: Status) -> None:
         """A turn that the user began by hand is a run too, but does not wait in the queue."""
         run = self.runs.get(task_id)
-        if run is None and status.activity and status.activity.turn is not None:
+        in_turn = status.activity and status.activity.turn is not None
+        if run is None and in_turn and self._ledger.tasks.get(task_id).place:
             run = self._launch(task_id, None)
         if run:
             run.see(session_id, status)
 
+    async def prepare_now(self, task_id: str, unsandboxed: bool) -> None:
+        """For a message of the user's, which waits for no queue."""
+        with self.at_rest(task_id):
+            with self._ledger.edit(task_id) as task:
+                work = task.card.work and replace(task.card.work)
+                set_state(task, "preparing")
+            try:
+                with trio.CancelScope() as self._preparing[task_id]:
+                    await self._folders.prepare(task_id, unsandboxed)
+                    return
+                raise OarlockError("task_stopped")
+            finally:
+                del self._preparing[task_id]
+                with self._ledger.edit(task_id) as task:
+                    if task.place:
+                        set_state(task, "stopped")
+                    else:
+                        task.card.work = work
+
     async def stop(self, task_id: str) -> None:
         self.repair()
+        if scope := self._preparing.get(task_id):
+            scope.cancel()
+            return
         if run := self.runs.get(task_id):
             await run.stop()
             return

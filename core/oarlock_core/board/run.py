@@ -84,9 +84,24 @@ class Run:
 
     async def perform(self, order: Order | None) -> None:
         """Cancelled from outside, it leaves the card as a crash would, for the same repair."""
-        state: TaskState = "stopped"
-        problem = None
         self._begun = True
+        state, problem = await self._attempt(order)
+        while self._working:  # It was stopped, or a turn began just as it was ending.
+            if self._scope.cancel_called:
+                await self._halt_agents()
+            else:
+                state, problem = await self._attempt(None)
+        with contextlib.suppress(OarlockError), self._ledger.edit(self._id) as task:
+            set_state(task, state, problem).cost = self._ledger.tasks.cost(self._id)
+            task.order = None
+            if state == "ready" and task.card.column != "done":
+                self._ledger.advance(task.card, "review")
+
+    async def _attempt(self, order: Order | None) -> tuple[TaskState, Problem | None]:
+        stopped, self._scope = self._scope.cancel_called, trio.CancelScope()
+        if stopped:
+            self._scope.cancel()
+        state: TaskState = "stopped"
         try:
             with self._scope:
                 async with trio.open_nursery() as nursery:
@@ -94,14 +109,8 @@ class Run:
                     state = await self._work(order)
                     nursery.cancel_scope.cancel()
         except Exception as error:
-            state, problem = "failed", problem_of(error)
-        while self._scope.cancel_called and self._working:
-            await self._halt_agents()
-        with contextlib.suppress(OarlockError), self._ledger.edit(self._id) as task:
-            set_state(task, state, problem).cost = self._ledger.tasks.cost(self._id)
-            task.order = None
-            if state == "ready" and task.card.column != "done":
-                self._ledger.advance(task.card, "review")
+            return "failed", problem_of(error)
+        return state, None
 
     async def _halt_agents(self) -> None:
         for session_id in list(self._working):
