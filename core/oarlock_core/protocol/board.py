@@ -1,6 +1,6 @@
 """Commands on the board, and the delta that tells of its changes."""
 
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Struct, UnsetType, field
 
 from .changes import FileDiff
 from .commands import Command, R
@@ -131,8 +131,8 @@ class CreateTask(BoardCommand[Card]):
     description: str = ""
     column: Column = "todo"
     priority: Priority | None = None
-    labels: list[str] = []
-    checks: list[str] = []
+    labels: list[str] = field(default_factory=list)
+    checks: list[str] = field(default_factory=list)
     repository_id: str | None = None
     in_checkout: bool = False
     base: str = ""

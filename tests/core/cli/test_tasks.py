@@ -1,0 +1,48 @@
+import signal
+import subprocess
+
+from oarlock_core.scripted import Reply
+from tests.support.board import Agents, BoardClient, held, shell
+from tests.support.driver import PATIENCE_S, until
+from tests.support.repositories import git, make_repository
+
+
+def test_add_run_list_and_merge(oarlock, project, model):
+    refused = oarlock("task", "add", "Too early")
+    assert (refused.returncode, "is not in a git repository" in refused.stderr) == (1, True)
+    make_repository(project, {"app.txt": "v1\n", "sub/file": ""})
+    agents = Agents(model)
+    agents.script("升级 $(it)", *shell("true"), *shell("echo v2 > app.txt"))
+    agents.script("Hopeless", *[Reply("It all passes.")] * 4)
+    good = oarlock("task", "add", "升级 $(it)", "--check", "grep v2 app.txt", cwd=project / "sub")
+    bad = oarlock("task", "add", "Hopeless", "--check", "echo nope; false")
+    good, bad = good.stdout.split()[0], bad.stdout.split()[0]
+
+    both = oarlock("task", "run", good, bad)
+    assert both.returncode == 1
+    assert "$ echo nope; false\nnope\n" in both.stderr
+    assert oarlock("task", "run", good).returncode == 0
+    assert len(agents.requests("升级 $(it)")) == 4
+    assert "ready, verified, +1 −1" in oarlock("task", "list").stdout
+    assert oarlock("task", "merge", good).returncode == 0
+    assert git(project, "log", "-1", "--format=%s") == "升级 $(it)"
+    assert (project / "app.txt").read_text() == "v2\n"
+
+
+def test_the_window_sees_a_run_and_leaves_its_tasks_alone(core, env, project, model):
+    board = BoardClient(core, make_repository(project, {"app.txt": "v1\n"}))
+    core.call("board.set_limit", limit=1)
+    release, steps = held("echo v2 > app.txt")
+    first, second = board.add("First", *steps), board.add("Second", Reply("Never."))
+    command = ["oarlock", "task", "run", first.id, second.id]
+    with subprocess.Popen(command, cwd=project, env=env, stderr=subprocess.DEVNULL) as run:
+        try:
+            until(lambda: len(model.requests) == 2, "the agent")
+            until(lambda: [e for e in core.events if e["method"] == "app.stale"], "the notice")
+            assert (first.state, second.state) == ("running", "queued")
+        finally:
+            run.send_signal(signal.SIGINT)
+        assert run.wait(PATIENCE_S) == 130
+    release.set()
+    assert (first.state, first.added, second.state) == ("stopped", 1, "stopped")
+    assert len(model.requests) == 2
