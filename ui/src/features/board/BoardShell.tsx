@@ -1,3 +1,140 @@
+import { ArrowLeft, FolderOpen, SquareKanban } from "lucide-react";
+import { type ReactNode, useEffect } from "react";
+import { useTranslation } from "react-i18next";
+import type { BoardProject, Card } from "@/bridge";
+import { Button } from "@/components/Button";
+import { Empty, Loading } from "@/components/Feedback";
+import { AgentRail } from "@/features/agents/AgentRail";
+import { ConversationPane } from "@/features/conversation/ConversationPane";
+import { Banners } from "@/features/shell/Banners";
+import { FailureNotice } from "@/features/shell/Failures";
+import { Frame } from "@/features/shell/Frame";
+import { Progress } from "@/features/shell/Header";
+import { inert } from "@/lib/inert";
+import { addProject, keepSurveying, loadBoard, showCards, useBoard } from "@/state/board";
+import { useAction } from "@/state/hooks";
+import { useApp } from "@/state/store";
+import { BoardDialogs } from "./BoardDialogs";
+import { BoardNav } from "./BoardNav";
+import { Cards } from "./Cards";
+import { TaskPanel } from "./TaskPanel";
+
+function FirstProject() {
+  const { t } = useTranslation();
+  const known = useApp(({ stored, local }) =>
+    stored.projects.find(({ path, exists }) => exists && path === local.board.parked.project),
+  );
+  const { busy, failure, run } = useAction();
+  return (
+    <div className="grid flex-1 place-items-center overflow-y-auto">
+      <Empty icon={SquareKanban} title={t("board.welcome")}>
+        <p>{t("board.welcomeBody")}</p>
+        <div className="my-4 flex flex-wrap justify-center gap-2">
+          {known && (
+            <Button
+              variant="primary"
+              disabled={busy}
+              onClick={() => run(() => addProject(known.path))}
+            >
+              {t("board.useFolder", { name: inert(known.name) })}
+            </Button>
+          )}
+          <Button
+            variant={known ? "secondary" : "primary"}
+            icon={FolderOpen}
+            disabled={busy}
+            onClick={() => run(() => addProject())}
+          >
+            {t("board.chooseRepository")}
+          </Button>
+        </div>
+        <div className="text-left">
+          <FailureNotice failure={failure} />
+        </div>
+      </Empty>
+    </div>
+  );
+}
+
+function Header({ leading, project }: { leading: ReactNode; project?: BoardProject }) {
+  const { t } = useTranslation();
+  const taskId = useApp(({ local }) => local.taskId);
+  const session = useApp(({ stored, local }) => stored.sessions[local.sessionId ?? ""]);
+  const [parent, place] = taskId
+    ? [`#${taskId}`, session?.title || t("sidebar.newSession")]
+    : [project?.name, t("sidebar.board")];
+  return (
+    <header className="@container flex h-11 shrink-0 items-center gap-3 border-b px-4">
+      {leading}
+      {taskId && (
+        <Button small variant="ghost" icon={ArrowLeft} className="-ml-1.5" onClick={showCards}>
+          {t("board.back")}
+        </Button>
+      )}
+      <h1 className="flex min-w-0 flex-1 items-center gap-2">
+        {parent && (
+          <span className="max-w-56 shrink-0 truncate text-ink-muted">
+            {inert(parent)}
+            <span className="ml-2">/</span>
+          </span>
+        )}
+        <span className="truncate font-medium">{inert(place)}</span>
+      </h1>
+      <div className="@max-lg:hidden">{session && <Progress sessionId={session.id} />}</div>
+    </header>
+  );
+}
+
+function Main({ project, cards }: { project?: BoardProject; cards?: Record<string, Card> }) {
+  const failure = useBoard(({ data }) => data.failure);
+  const noProjects = useBoard(({ data }) => data.overview?.projects.length === 0);
+  const taskId = useApp(({ local }) => local.taskId);
+  const sessionId = useApp(({ local }) => local.sessionId);
+  const folder = useApp(
+    ({ stored, local }) => stored.sessions[sessionId ?? ""]?.project ?? local.project,
+  );
+  if (taskId && folder) {
+    return <ConversationPane project={folder} sessionId={sessionId} taskId={taskId} />;
+  }
+  if (failure) {
+    return (
+      <div className="p-4">
+        <FailureNotice failure={failure} onRetry={loadBoard} />
+      </div>
+    );
+  }
+  if (noProjects) return <FirstProject />;
+  return project && cards ? <Cards project={project} cards={cards} /> : <Loading />;
+}
+
 export function BoardShell() {
-  return null;
+  const { projectId, openTaskId } = useApp(({ local }) => local.board);
+  const project = useBoard(({ data }) => data.overview?.projects.find((p) => p.id === projectId));
+  const cards = useBoard(({ data }) =>
+    data.listed?.projectId === projectId ? data.listed.cards : undefined,
+  );
+  useEffect(() => {
+    void loadBoard();
+    return projectId ? keepSurveying(projectId) : undefined;
+  }, [projectId]);
+
+  const card = openTaskId && cards?.[openTaskId];
+  const aside = (
+    <>
+      <AgentRail />
+      {project && card && <TaskPanel key={card.id} project={project} card={card} />}
+    </>
+  );
+  return (
+    <Frame nav={<BoardNav />} aside={aside}>
+      {(leading) => (
+        <>
+          <Header leading={leading} project={project} />
+          <Banners />
+          <Main project={project} cards={cards} />
+          <BoardDialogs project={project} />
+        </>
+      )}
+    </Frame>
+  );
 }

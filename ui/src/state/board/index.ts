@@ -1,11 +1,5 @@
-import type { BoardChanged } from "@/bridge";
-import { setLocal } from "../store";
-
-export function openBoard() {
-  setLocal({ mode: "board" });
-}
-
-export function receiveBoardChange(_: BoardChanged) {}
-
-/** After the core restarted, or another process wrote. */
-export function resyncBoard() {}
+export * from "./columns";
+export * from "./controller";
+export * from "./navigation";
+export type { Slot } from "./reducer";
+export { closeDialog, setView, showDialog, type TaskFields, useBoard } from "./store";

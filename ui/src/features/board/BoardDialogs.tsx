@@ -1,0 +1,45 @@
+import { useTranslation } from "react-i18next";
+import type { BoardProject } from "@/bridge";
+import { inert } from "@/lib/inert";
+import { closeDialog, deleteProject, startTasks, useBoard } from "@/state/board";
+import { ActionDialog } from "./ActionDialog";
+import { AgentChoices } from "./controls";
+import { ProjectDialog } from "./ProjectDialog";
+import { NewTaskDialog } from "./TaskForm";
+
+export function BoardDialogs({ project }: { project?: BoardProject }) {
+  const { t } = useTranslation();
+  const dialog = useBoard(({ view }) => view.dialog);
+  const overview = useBoard(({ data }) => data.overview);
+  if (!(dialog && overview)) return null;
+  if (dialog.kind === "newTask") {
+    return project && <NewTaskDialog project={project} column={dialog.column} />;
+  }
+  if (dialog.kind === "startAll") {
+    return (
+      <ActionDialog
+        title={t("board.startAllTitle", { count: dialog.taskIds.length })}
+        confirm={t("board.start")}
+        onClose={closeDialog}
+        action={() => startTasks(dialog.taskIds)}
+      >
+        <p>{t("board.startAllBody", { limit: overview.limit })}</p>
+        <AgentChoices />
+      </ActionDialog>
+    );
+  }
+  const chosen = overview.projects.find(({ id }) => id === dialog.projectId);
+  if (!chosen) return null;
+  if (dialog.kind === "project") return <ProjectDialog project={chosen} />;
+  return (
+    <ActionDialog
+      danger
+      title={t("board.project.deleteTitle")}
+      confirm={t("common.delete")}
+      onClose={closeDialog}
+      action={() => deleteProject(chosen.id)}
+    >
+      <p className="wrap-anywhere">{t("board.project.deleteBody", { name: inert(chosen.name) })}</p>
+    </ActionDialog>
+  );
+}

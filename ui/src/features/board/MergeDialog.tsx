@@ -1,0 +1,54 @@
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { Task } from "@/bridge";
+import { Dialog } from "@/components/Dialog";
+import { Notice } from "@/components/Feedback";
+import { Tick } from "@/components/Field";
+import { FailureNotice } from "@/features/shell/Failures";
+import { inert } from "@/lib/inert";
+import { boardQueries, mergeTask, resolveConflict } from "@/state/board";
+import { useAction, useQuery } from "@/state/hooks";
+import { AreaField } from "./controls";
+
+type Props = { task: Task; reviewed?: string; onClose(): void; onDone(): void };
+
+/** Merges exactly the tree that was `reviewed`, or else the one found on opening. */
+export function MergeDialog({ task, reviewed, onClose, onDone }: Props) {
+  const { t } = useTranslation();
+  const { card, place } = task;
+  const [message, setMessage] = useState(`${card.title}\n\n${task.description}`.trim());
+  const [squash, setSquash] = useState(true);
+  const fresh = useQuery(boardQueries.review, card.id);
+  const { busy, failure, run } = useAction();
+  const tree = reviewed ?? fresh.data?.tree;
+  const conflicted = failure?.code === "merge_conflict";
+  const act = () =>
+    conflicted ? resolveConflict(card.id) : mergeTask({ task_id: card.id, squash, message, tree });
+  return (
+    <Dialog
+      title={t("board.merge.title", { branch: inert(place?.base ?? "") })}
+      confirm={t(conflicted ? "board.remedies.merge_conflict" : "board.merge.action")}
+      disabled={busy || !fresh.data || !message.trim()}
+      onClose={onClose}
+      onConfirm={() => run(() => act().then(onDone))}
+    >
+      <p>{t(place?.branch ? "board.merge.body" : "board.merge.checkoutBody")}</p>
+      <AreaField
+        data-autofocus
+        rows={4}
+        label={t("board.merge.message")}
+        value={message}
+        onChange={(event) => setMessage(event.target.value)}
+      />
+      {place?.branch && (
+        <Tick checked={squash} onChange={(event) => setSquash(event.target.checked)}>
+          {t("board.merge.squash")}
+        </Tick>
+      )}
+      {task.checks.length > 0 && !card.work?.verified && (
+        <Notice tone="warning">{t("board.merge.unverified")}</Notice>
+      )}
+      <FailureNotice failure={failure ?? fresh.failure} />
+    </Dialog>
+  );
+}

@@ -1,0 +1,141 @@
+import { FileDiff, GitMerge, RotateCw, Send } from "lucide-react";
+import { useEffect, useEffectEvent, useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { LineComment, Task, TaskChanges } from "@/bridge";
+import { Button, IconButton } from "@/components/Button";
+import { Drawer } from "@/components/Dialog";
+import { LineCounts } from "@/components/Diff";
+import { Empty } from "@/components/Feedback";
+import { totalLines } from "@/features/changes/files";
+import { FailureNotice, Loaded } from "@/features/shell/Failures";
+import { boardQueries, editTask, isUnderWay, sendComments } from "@/state/board";
+import { attempt } from "@/state/controller";
+import { useAction, useQuery } from "@/state/hooks";
+import { MergeDialog } from "./MergeDialog";
+import { Comment, type Commenting, keyOf, ReviewedFile } from "./ReviewedFile";
+
+const FILES_PER_STEP = 200;
+const OPEN_FILES = 12;
+const OPEN_LINES = 400;
+const TYPING_PAUSE_MS = 400;
+
+/** Comments are stored as they are typed, so closing the drawer or the window loses none. */
+function useComments(task: Task) {
+  const [comments, setComments] = useState(task.comments);
+  const [unsaved, setUnsaved] = useState(false);
+  const written = comments.filter(({ text }) => text.trim());
+  async function save() {
+    setUnsaved(false);
+    if (unsaved) await editTask(task.card.id, { comments: written });
+  }
+  const saveLater = useEffectEvent((_: LineComment[]) => void attempt(save()));
+  useEffect(() => {
+    const timer = setTimeout(() => saveLater(comments), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [comments]);
+  const write: Commenting["write"] = (anchor, text) => {
+    const others = comments.filter((comment) => keyOf(comment) !== keyOf(anchor));
+    setComments(text === null ? others : [...others, { ...anchor, text }]);
+    setUnsaved(true);
+  };
+  return { commenting: { comments, write }, written, save };
+}
+
+function Files(props: { taskId: string; changes: TaskChanges; commenting?: Commenting }) {
+  const { t } = useTranslation();
+  const { changes, commenting } = props;
+  const { files } = changes;
+  const [limit, setLimit] = useState(FILES_PER_STEP);
+  const adrift = commenting?.comments.filter(({ path }) => !files.some((f) => f.path === path));
+  return (
+    <>
+      {commenting &&
+        adrift?.map((comment) => (
+          <Comment key={keyOf(comment)} adrift of={comment} write={commenting.write} />
+        ))}
+      {files.length === 0 && <Empty icon={FileDiff} title={t("board.review.empty")} />}
+      {files.slice(0, limit).map((file, index) => (
+        <ReviewedFile
+          key={file.path}
+          {...props}
+          file={file}
+          startsOpen={index === 0 || (index < OPEN_FILES && file.added + file.removed < OPEN_LINES)}
+        />
+      ))}
+      {files.length > limit && (
+        <Button onClick={() => setLimit(limit + FILES_PER_STEP)}>
+          {t("changes.moreFiles", { count: Math.min(files.length - limit, FILES_PER_STEP) })}
+        </Button>
+      )}
+    </>
+  );
+}
+
+export function ReviewDrawer({ task, onClose }: { task: Task; onClose(): void }) {
+  const { t } = useTranslation();
+  const { card } = task;
+  const query = useQuery(boardQueries.review, card.id);
+  const { commenting, written, save } = useComments(task);
+  const { busy, failure, run } = useAction();
+  const [merging, setMerging] = useState(false);
+  const files = query.data?.files ?? [];
+  const open = !task.merge_commit;
+  function close() {
+    void attempt(save());
+    onClose();
+  }
+  const send = () => save().then(() => sendComments(card.id));
+  const aside = (
+    <>
+      {files.length > 0 && (
+        <span className="truncate">{t("changes.files", { count: files.length })}</span>
+      )}
+      <LineCounts {...totalLines(files)} />
+      {open && (
+        <div className="ml-auto flex items-center gap-1.5">
+          <IconButton icon={RotateCw} label={t("board.review.refresh")} onClick={query.reload} />
+          {written.length > 0 && (
+            <Button
+              variant="primary"
+              icon={Send}
+              disabled={busy}
+              onClick={() => run(() => send().then(onClose))}
+            >
+              {t("board.review.send", { count: written.length })}
+            </Button>
+          )}
+          {files.length > 0 && !isUnderWay(card) && (
+            <Button
+              variant={written.length > 0 ? "secondary" : "primary"}
+              icon={GitMerge}
+              onClick={() => setMerging(true)}
+            >
+              {t("board.merge.action")}
+            </Button>
+          )}
+        </div>
+      )}
+    </>
+  );
+  return (
+    <Drawer wide title={t("board.review.title", { id: card.id })} aside={aside} onClose={close}>
+      <div className="space-y-2.5">
+        <FailureNotice failure={failure} />
+        {open && files.length > 0 && <p className="text-ink-muted">{t("board.review.hint")}</p>}
+        <Loaded query={query}>
+          {(changes) => (
+            <Files taskId={card.id} changes={changes} commenting={open ? commenting : undefined} />
+          )}
+        </Loaded>
+      </div>
+      {merging && (
+        <MergeDialog
+          task={task}
+          reviewed={query.data?.tree}
+          onClose={() => setMerging(false)}
+          onDone={close}
+        />
+      )}
+    </Drawer>
+  );
+}

@@ -1,0 +1,89 @@
+import { useDraggable } from "@dnd-kit/core";
+import { TriangleAlert } from "lucide-react";
+import { memo, useEffect, useRef } from "react";
+import { useTranslation } from "react-i18next";
+import type { Card } from "@/bridge";
+import { Badge } from "@/components/Field";
+import { cx } from "@/lib/cx";
+import { inert } from "@/lib/inert";
+import { setView, showTask, useBoard } from "@/state/board";
+import { useApp } from "@/state/store";
+import { PriorityMark, Standing } from "./marks";
+
+const SHOWN_LABELS = 3;
+const SHOWN_COLLISIONS = 3;
+export const CARD = "block w-full rounded-lg border bg-surface px-2.5 py-2 text-left";
+export const KEYS_HINT_ID = "board-keys";
+
+export const CardFace = memo(function CardFace({ card }: { card: Card }) {
+  const { t } = useTranslation();
+  const { work, labels } = card;
+  const others = work?.collisions.slice(0, SHOWN_COLLISIONS).map((id) => `#${id}`) ?? [];
+  if (work && work.collisions.length > others.length) others.push("…");
+  return (
+    <>
+      <span className="wrap-anywhere line-clamp-3 font-medium">{inert(card.title)}</span>
+      <span className="mt-1 flex flex-wrap items-center gap-x-1.5 gap-y-1 text-ink-muted text-xs">
+        <span className="tabular-nums">#{card.id}</span>
+        {card.priority && <PriorityMark priority={card.priority} />}
+        {labels.slice(0, SHOWN_LABELS).map((label) => (
+          <Badge key={label}>
+            <span className="block max-w-28 truncate">{inert(label)}</span>
+          </Badge>
+        ))}
+        {labels.length > SHOWN_LABELS && <span>+{labels.length - SHOWN_LABELS}</span>}
+      </span>
+      {work && <Standing work={work} className="mt-2 border-t pt-1.5 text-xs" />}
+      {others.length > 0 && (
+        <span className="mt-1 flex gap-1.5 text-status-warning text-xs">
+          <TriangleAlert className="mt-0.5" />
+          {t("board.collides", { tasks: others.join(" ") })}
+        </span>
+      )}
+    </>
+  );
+});
+
+export function DropLine({ className }: { className: string }) {
+  return <div className={cx("absolute inset-x-2 h-0.5 rounded-full bg-clay", className)} />;
+}
+
+export const TaskCard = memo(function TaskCard({ card }: { card: Card }) {
+  const { id } = card;
+  const { listeners, setNodeRef, isDragging } = useDraggable({ id });
+  const open = useApp(({ local }) => local.board.openTaskId === id);
+  const isTarget = useBoard(({ view }) => view.drop?.before === id);
+  const focusing = useBoard(({ view }) => view.focusing === id);
+  const button = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    if (!focusing) return;
+    // The list keeps a new row hidden, and so unfocusable, until it has measured it.
+    let frame = requestAnimationFrame(function focus() {
+      button.current?.focus();
+      if (document.activeElement === button.current) setView({ focusing: null });
+      else frame = requestAnimationFrame(focus);
+    });
+    return () => cancelAnimationFrame(frame);
+  }, [focusing]);
+  return (
+    <div ref={setNodeRef} data-card={id} className="relative px-1.5 py-0.75">
+      {isTarget && <DropLine className="-top-px" />}
+      <button
+        ref={button}
+        type="button"
+        aria-current={open || undefined}
+        aria-describedby={KEYS_HINT_ID}
+        onClick={() => showTask(id)}
+        className={cx(
+          CARD,
+          "shadow-card -outline-offset-1",
+          open ? "border-clay" : "hover:border-line-strong",
+          isDragging && "opacity-40",
+        )}
+        {...listeners}
+      >
+        <CardFace card={card} />
+      </button>
+    </div>
+  );
+});

@@ -1,0 +1,131 @@
+import { Ellipsis, FolderOpen, FolderX, Pencil, Trash2, X } from "lucide-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { BoardProject, Card, TaskDetail } from "@/bridge";
+import { Button, IconButton } from "@/components/Button";
+import { Menu, MenuItem, MenuSeparator } from "@/components/Menu";
+import { Markdown } from "@/components/markdown/Markdown";
+import { Loaded } from "@/features/shell/Failures";
+import { inert } from "@/lib/inert";
+import {
+  boardQueries,
+  COLUMNS,
+  isUnderWay,
+  moveCard,
+  setView,
+  showTask,
+  useBoard,
+} from "@/state/board";
+import { revealFile } from "@/state/controller";
+import { useQuery } from "@/state/hooks";
+import { ClearDialog } from "./ClearDialog";
+import { Select } from "./controls";
+import { COLUMN_ICONS } from "./marks";
+import { MergeDialog } from "./MergeDialog";
+import { ReviewDrawer } from "./ReviewDrawer";
+import { TaskActions } from "./TaskActions";
+import { EditTaskDialog } from "./TaskForm";
+import { Checks, Collisions, Facts, Sessions } from "./TaskSections";
+
+type TaskDialog = "edit" | "review" | "merge" | "delete" | "remove_worktree";
+
+function TaskMenu({ detail, show }: { detail: TaskDetail; show(dialog: TaskDialog): void }) {
+  const { t } = useTranslation();
+  const { card, place } = detail.task;
+  const idle = !isUnderWay(card);
+  if (!idle && !detail.folder_exists) return null;
+  const trigger = <Button small variant="ghost" icon={Ellipsis} aria-label={t("board.more")} />;
+  return (
+    <Menu align="end" trigger={trigger}>
+      {place && detail.folder_exists && (
+        <MenuItem icon={FolderOpen} onSelect={() => revealFile(place.folder)}>
+          {t("common.reveal")}
+        </MenuItem>
+      )}
+      {idle && place?.branch && (
+        <>
+          <MenuItem icon={FolderX} onSelect={() => show("remove_worktree")}>
+            {t("board.remove_worktree.action")}
+          </MenuItem>
+          <MenuSeparator />
+        </>
+      )}
+      {idle && (
+        <MenuItem danger icon={Trash2} onSelect={() => show("delete")}>
+          {t("board.delete.action")}
+        </MenuItem>
+      )}
+    </Menu>
+  );
+}
+
+export function TaskPanel({ project, card }: { project: BoardProject; card: Card }) {
+  const { t } = useTranslation();
+  const query = useQuery(boardQueries.task, card.id, card.revision);
+  const column = useBoard(({ data }) => data.moves[card.id]?.column) ?? card.column;
+  const [dialog, setDialog] = useState<TaskDialog | null>(null);
+  const close = () => setDialog(null);
+  function leave() {
+    showTask(null);
+    setView({ focusing: card.id });
+  }
+  return (
+    <aside
+      aria-label={t("board.task", { id: card.id })}
+      className="flex w-80 shrink-0 flex-col border-l bg-paper min-[1200px]:w-92"
+    >
+      <div className="flex h-11 shrink-0 items-center gap-1 border-b pr-2.5 pl-4">
+        <span className="mr-1 text-ink-muted tabular-nums">#{card.id}</span>
+        <Select
+          quiet
+          name={t("board.column")}
+          className="mr-auto"
+          value={column}
+          choices={COLUMNS.map((value) => ({
+            value,
+            label: t(`board.columns.${value}`),
+            icon: COLUMN_ICONS[value],
+          }))}
+          onChange={(next) => next !== column && moveCard(card.id, { column: next, before: null })}
+        />
+        <IconButton
+          small
+          icon={Pencil}
+          label={t("board.editTask")}
+          onClick={() => setDialog("edit")}
+        />
+        {query.data && <TaskMenu detail={query.data} show={setDialog} />}
+        <IconButton small icon={X} label={t("common.close")} onClick={leave} />
+      </div>
+      <div className="min-h-0 flex-1 space-y-5 overflow-y-auto p-4">
+        <h2 className="wrap-anywhere mb-3 font-semibold text-[15px] leading-5.5">
+          {inert(card.title)}
+        </h2>
+        <Loaded query={query}>
+          {(detail) => (
+            <>
+              <TaskActions detail={detail} show={setDialog} />
+              <Collisions detail={detail} />
+              <Sessions detail={detail} project={project} />
+              <Checks task={detail.task} />
+              {detail.task.description && (
+                <Markdown text={detail.task.description} className="text-sm!" />
+              )}
+              <Facts task={detail.task} project={project} />
+              {dialog === "edit" && (
+                <EditTaskDialog project={project} task={detail.task} onClose={close} />
+              )}
+              {dialog === "review" && <ReviewDrawer task={detail.task} onClose={close} />}
+              {dialog === "merge" && (
+                <MergeDialog task={detail.task} onClose={close} onDone={close} />
+              )}
+              {(dialog === "delete" || dialog === "remove_worktree") && (
+                <ClearDialog what={dialog} task={detail.task} onClose={close} />
+              )}
+            </>
+          )}
+        </Loaded>
+      </div>
+    </aside>
+  );
+}

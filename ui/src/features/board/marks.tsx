@@ -1,0 +1,88 @@
+import {
+  BadgeCheck,
+  ChevronDown,
+  ChevronsUp,
+  ChevronUp,
+  Circle,
+  CircleAlert,
+  CircleCheck,
+  CircleDashed,
+  CircleDot,
+  CircleDotDashed,
+  CirclePause,
+  Clock,
+  Equal,
+  GitMerge,
+  GitPullRequestArrow,
+  Hand,
+  ListChecks,
+  Loader,
+  type LucideIcon,
+} from "lucide-react";
+import { useTranslation } from "react-i18next";
+import type { Column, Priority, TaskState, Work } from "@/bridge";
+import { LineCounts } from "@/components/Diff";
+import { cx } from "@/lib/cx";
+import { useFormat } from "@/state/hooks";
+
+export const COLUMN_ICONS: Record<Column, LucideIcon> = {
+  backlog: CircleDashed,
+  todo: Circle,
+  in_progress: CircleDotDashed,
+  review: CircleDot,
+  done: CircleCheck,
+};
+
+export const PRIORITY_ICONS: Record<Priority, LucideIcon> = {
+  urgent: ChevronsUp,
+  high: ChevronUp,
+  medium: Equal,
+  low: ChevronDown,
+};
+
+const STATES: Record<TaskState | "verified", [LucideIcon, string]> = {
+  queued: [Clock, "text-ink-muted"],
+  preparing: [Loader, "text-ink-soft"],
+  running: [Loader, "text-ink-soft"],
+  checking: [Loader, "text-ink-soft"],
+  waiting: [Hand, "text-status-warning"],
+  planned: [ListChecks, "text-status-warning"],
+  stopped: [CirclePause, "text-ink-muted"],
+  interrupted: [CirclePause, "text-status-warning"],
+  failed: [CircleAlert, "text-status-danger"],
+  ready: [GitPullRequestArrow, "text-ink-soft"],
+  verified: [BadgeCheck, "text-status-success"],
+  merged: [GitMerge, "text-ink-muted"],
+};
+
+export function PriorityMark({ priority, spelled }: { priority: Priority; spelled?: boolean }) {
+  const { t } = useTranslation();
+  const [Icon, name] = [PRIORITY_ICONS[priority], t(`board.priorities.${priority}`)];
+  return (
+    <span title={name} className="flex items-center gap-1">
+      <Icon className={priority === "urgent" ? "text-status-danger" : "text-ink-soft"} />
+      <span className={spelled ? undefined : "sr-only"}>{name}</span>
+    </span>
+  );
+}
+
+/** A task's state, with the lines that it changed and what it has cost. */
+export function Standing({ work, className }: { work: Work; className?: string }) {
+  const { t } = useTranslation();
+  const format = useFormat();
+  const state = work.state === "ready" && work.verified ? "verified" : work.state;
+  const [Icon, tone] = STATES[state];
+  const fixing = state === "running" && work.fixes > 0;
+  return (
+    <span className={cx("flex flex-wrap items-center gap-x-2 gap-y-0.5", className)}>
+      <span className={cx("mr-auto flex items-center gap-1.5 font-medium", tone)}>
+        <Icon className={Icon === Loader ? "animate-spin" : undefined} />
+        {fixing ? t("board.fixing", { attempt: work.fixes }) : t(`board.states.${state}`)}
+      </span>
+      <span className="flex items-center gap-2 text-ink-muted text-xs tabular-nums">
+        <LineCounts added={work.added} removed={work.removed} />
+        {work.cost !== null && <span>{format.cost(work.cost)}</span>}
+      </span>
+    </span>
+  );
+}

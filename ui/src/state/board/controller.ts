@@ -1,0 +1,151 @@
+/** Every side effect of the board. What a command changes comes back as a delta. */
+
+import {
+  type BoardChanged,
+  type Column,
+  type ConfigureBoardProject,
+  type EditTask,
+  type MergeTask,
+  type TaskChanges,
+  toFailure,
+} from "@/bridge";
+import { call, claim, host } from "../controller/connection";
+import { attempt, inBackground } from "../controller/toasts";
+import { configurationOf } from "../selectors";
+import { current, setLocal } from "../store";
+import { columnsOf, positionAt } from "./columns";
+import { settleOnProject, showProject, showTask } from "./navigation";
+import type { Slot } from "./reducer";
+import { dispatchBoard, type TaskFields, useBoard } from "./store";
+
+const SURVEY_EVERY_MS = 15_000;
+
+function closeDeletedTask() {
+  const { mode, board } = current().local;
+  const { listed } = useBoard.getState().data;
+  if (mode !== "board" || !board.openTaskId || listed?.projectId !== board.projectId) return;
+  if (!(board.openTaskId in listed.cards)) showTask(null);
+}
+
+export async function loadBoard() {
+  const isLatest = claim("board");
+  const { projectId } = current().local.board;
+  // Each answer is applied as it comes, so that no later delta is overwritten by it.
+  const overview = call("board.overview", {}).then((overview) => {
+    if (!isLatest()) return;
+    dispatchBoard({ type: "overviewFetched", overview });
+    settleOnProject(overview.projects);
+  });
+  const cards =
+    projectId &&
+    call("board.cards", { project_id: projectId }).then((cards) => {
+      if (!isLatest()) return;
+      dispatchBoard({ type: "cardsFetched", projectId, cards });
+      closeDeletedTask();
+    });
+  await Promise.all([overview, cards]).catch((error) => {
+    const failure = toFailure(error);
+    if (isLatest() && failure.code !== "core_stopped") dispatchBoard({ type: "failed", failure });
+  });
+}
+
+/** After the core restarted, or another process wrote. A board out of sight loads when opened. */
+export function resyncBoard() {
+  if (current().local.mode === "board") void loadBoard();
+}
+
+export function receiveBoardChange(delta: BoardChanged) {
+  dispatchBoard({ type: "changed", delta });
+  if (delta.overview) settleOnProject(delta.overview.projects);
+  if (delta.deleted.length > 0) closeDeletedTask();
+}
+
+/** The user may edit a worktree at any time, most likely just before coming back to the window. */
+export function keepSurveying(projectId: string): () => void {
+  let surveying = false;
+  async function survey() {
+    if (surveying || document.hidden) return;
+    surveying = true;
+    await inBackground(call("board.survey", { project_id: projectId }));
+    surveying = false;
+  }
+  const timer = setInterval(survey, SURVEY_EVERY_MS);
+  window.addEventListener("focus", survey);
+  void survey();
+  return () => {
+    clearInterval(timer);
+    window.removeEventListener("focus", survey);
+  };
+}
+
+export async function moveCard(id: string, slot: Slot) {
+  const { listed, moves } = useBoard.getState().data;
+  if (!listed || slot.before === id) return;
+  const position = positionAt(columnsOf(listed.cards, moves), id, slot);
+  dispatchBoard({ type: "moveBegan", id, position });
+  await attempt(call("task.move", { task_id: id, ...slot }));
+  dispatchBoard({ type: "moveEnded", id, position });
+}
+
+export async function addProject(folder?: string) {
+  const path = folder ?? (await host("folder.pick", {}));
+  if (path) showProject((await call("board.open_project", { path })).id);
+}
+
+export async function addRepository(project_id: string) {
+  const path = await host("folder.pick", {});
+  if (path) await call("board.add_repository", { project_id, path });
+}
+
+export async function locateRepository(project_id: string, repository_id: string) {
+  const path = await host("folder.pick", {});
+  if (path) await call("board.relocate_repository", { project_id, repository_id, path });
+}
+
+export function removeRepository(project_id: string, repository_id: string) {
+  return call("board.remove_repository", { project_id, repository_id });
+}
+
+export function configureProject(change: ConfigureBoardProject) {
+  return call("board.configure_project", change);
+}
+
+export const deleteProject = (project_id: string) => call("board.delete_project", { project_id });
+export const setLimit = (limit: number) => call("board.set_limit", { limit });
+
+export function createTask(project_id: string, column: Column, fields: TaskFields) {
+  return call("task.create", { project_id, column, ...fields });
+}
+
+export function editTask(task_id: string, change: Omit<EditTask, "task_id">) {
+  return call("task.edit", { task_id, ...change });
+}
+
+/** With the choices that a new session would have. */
+export async function startTasks(task_ids: string[]) {
+  await call("task.start", { task_ids, ...configurationOf(current(), null) });
+  setLocal({ newSessionUnrestricted: false });
+}
+
+export const stopTask = (task_id: string) => call("task.stop", { task_id });
+export const sendComments = (task_id: string) => call("task.send_comments", { task_id });
+export const resolveConflict = (task_id: string) => call("task.resolve", { task_id });
+export const mergeTask = (wanted: MergeTask) => call("task.merge", wanted);
+
+export function checkTask(task_id: string, unsandboxed = false) {
+  return call("task.check", { task_id, unsandboxed });
+}
+
+export function clearTask(what: "delete" | "remove_worktree", task_id: string, discard: boolean) {
+  return call(`task.${what}`, { task_id, discard });
+}
+
+/** Reads for `useQuery`. A card's revision is passed only to have them run again. */
+export const boardQueries = {
+  task: (task_id: string, _revision: number) => call("task.get", { task_id }),
+  review: (task_id: string) => call("task.review", { task_id }),
+  diff: (task_id: string, trees: Omit<TaskChanges, "files">, path: string) =>
+    call("task.diff", { task_id, ...trees, path }),
+  described: async (project_id: string, text: string) =>
+    text ? call("board.find", { project_id, text }) : [],
+};

@@ -1,0 +1,102 @@
+/** Moving onto, around and off the board. The workbench's place is parked meanwhile. */
+
+import type { BoardProject, SessionInfo } from "@/bridge";
+import { call, claim } from "../controller/connection";
+import { follow } from "../controller/feed";
+import { refreshSessions } from "../controller/navigation";
+import { dismissToast, inBackground } from "../controller/toasts";
+import type { Local } from "../local";
+import { current, dispatch, setLocal, useApp } from "../store";
+import { NO_FILTER } from "./columns";
+import { setView } from "./store";
+
+type Conversation = Pick<Local, "project" | "sessionId" | "taskId">;
+
+function go(change: Partial<Local["board"]>, conversation?: Conversation) {
+  claim("navigation");
+  const { local } = current();
+  const board = { ...local.board, ...change };
+  if (board.projectId !== local.board.projectId) setView({ filter: NO_FILTER });
+  setLocal({
+    mode: "board",
+    board,
+    settings: null,
+    agentId: null,
+    newSessionUnrestricted: false,
+    sidebar: { ...local.sidebar, floating: false },
+    ...(conversation ?? { project: board.parked.project, sessionId: null, taskId: null }),
+  });
+}
+
+export function openBoard() {
+  const { mode, project, sessionId } = current().local;
+  go(mode === "board" ? {} : { parked: { project, sessionId } });
+}
+
+export function leaveBoard() {
+  setLocal({ mode: "workbench", sessionId: null });
+  reopenParkedSession();
+}
+
+export const showProject = (projectId: string | null) => go({ projectId, openTaskId: null });
+export const showTask = (openTaskId: string | null) => go({ openTaskId });
+export const showCards = () => go({});
+
+export function showDraft(taskId: string, folder: string) {
+  go({ openTaskId: taskId }, { project: folder, sessionId: null, taskId });
+}
+
+export function showSession(taskId: string, session: SessionInfo) {
+  dispatch({ type: "sessionChanged", session });
+  go({ openTaskId: taskId }, { project: session.project, sessionId: session.id, taskId });
+  dismissToast(session.id);
+  return follow(session.id);
+}
+
+/** Falls back to the project that holds the workbench's folder, and then to the first. */
+export function settleOnProject(projects: BoardProject[]) {
+  const { mode, board } = current().local;
+  if (mode !== "board" || projects.some(({ id }) => id === board.projectId)) return;
+  const holdsFolder = ({ repositories }: BoardProject) =>
+    repositories.some(({ checkout }) => `${board.parked.project}/`.startsWith(`${checkout}/`));
+  const id = (projects.find(holdsFolder) ?? projects[0])?.id ?? null;
+  if (id !== board.projectId) showProject(id);
+}
+
+function reopenParkedSession() {
+  const { project, board } = current().local;
+  const { sessionId } = board.parked;
+  if (!sessionId || project !== board.parked.project) return;
+  setLocal({ sessionId });
+  void follow(sessionId);
+}
+
+/** A toast, a search hit or a fork opens any session in the workbench. A task's belongs here. */
+async function reclaim(sessionId: string, parked: Local["board"]["parked"]) {
+  const card = await call("task.of_session", { session_id: sessionId });
+  const { local } = current();
+  if (!card || local.mode !== "workbench" || local.sessionId !== sessionId) return;
+  const board = { projectId: card.project_id, openTaskId: card.id, parked };
+  go(board, { project: local.project, sessionId, taskId: card.id });
+  setLocal({ agentId: local.agentId });
+}
+
+/** Whichever way the board is left, no worktree stays behind as the workbench's project. */
+useApp.subscribe(({ local, stored }, { local: before }) => {
+  const left = before.mode === "board";
+  if (local.mode !== "workbench" || (!left && local.sessionId === before.sessionId)) return;
+  const listed = (path: string | null) => stored.projects.find((each) => each.path === path);
+  const { project, sessionId } = left ? before.board.parked : before;
+  if (local.sessionId && !local.settings) {
+    if (left || !listed(local.project)) {
+      void inBackground(reclaim(local.sessionId, { project, sessionId }));
+    }
+  } else if (left) {
+    const chosen = local.project === before.project ? undefined : listed(local.project);
+    const path = (chosen ?? listed(project) ?? stored.projects[0])?.path ?? null;
+    setLocal({ project: path, sessionId: null, taskId: null, agentId: null });
+    if (local.settings) reopenParkedSession();
+  }
+  const shown = current().local.project;
+  if (left && shown) void inBackground(refreshSessions(shown));
+});

@@ -1,0 +1,38 @@
+import { create } from "zustand";
+import type { Column, CreateTask } from "@/bridge";
+import { type Filter, NO_FILTER } from "./columns";
+import { type BoardAction, type BoardData, INITIAL_DATA, reduceBoard, type Slot } from "./reducer";
+
+export type TaskFields = Required<Omit<CreateTask, "project_id" | "column">>;
+
+/** The one dialog that the board itself has open. Those on a task belong to its detail. */
+export type BoardDialog =
+  | { kind: "newTask"; column: Column }
+  | { kind: "startAll"; taskIds: string[] }
+  | { kind: "project" | "deleteProject"; projectId: string };
+
+export type BoardView = {
+  filter: Filter;
+  dialog: BoardDialog | null;
+  /** What was typed for a new task, by project, kept when its dialog is closed. */
+  drafts: Record<string, TaskFields | undefined>;
+  drop: Slot | null;
+  /** The card that is to take the keyboard's focus as soon as it is drawn. */
+  focusing: string | null;
+};
+
+export const useBoard = create<{ data: BoardData; view: BoardView }>(() => ({
+  data: INITIAL_DATA,
+  view: { filter: NO_FILTER, dialog: null, drafts: {}, drop: null, focusing: null },
+}));
+
+export function dispatchBoard(action: BoardAction) {
+  useBoard.setState(({ data }) => ({ data: reduceBoard(data, action) }));
+}
+
+export function setView(change: Partial<BoardView>) {
+  useBoard.setState(({ view }) => ({ view: { ...view, ...change } }));
+}
+
+export const showDialog = (dialog: BoardDialog) => setView({ dialog });
+export const closeDialog = () => setView({ dialog: null });
