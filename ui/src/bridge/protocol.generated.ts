@@ -16,6 +16,11 @@ export type AddImage = {
   data: string;
 };
 
+export type AddRepository = {
+  project_id: string;
+  path: string;
+};
+
 /** A sub-agent, as its lead sees it. `started_at` is when its open turn began. */
 export type Agent = {
   session_id: string;
@@ -131,7 +136,21 @@ export type AttributeKey = "model" | "effort" | "attempts" | "retried_for" | "st
 
 export type Block = Text | Thinking | RedactedThinking | ToolCall;
 
-export type BoardChanged = Record<string, never>;
+/** Cards come whole, and `overview` only when it changed. */
+export type BoardChanged = {
+  cards: Card[];
+  deleted: string[];
+  overview: Overview | null;
+};
+
+/** `setup` runs in each new worktree, after the ignored files in `copy` were put there. */
+export type BoardProject = {
+  id: string;
+  name: string;
+  setup: string;
+  copy: string[];
+  repositories: Repository[];
+};
 
 /** The first thing that changed since the session's call before, with a little of each side.
 
@@ -143,6 +162,19 @@ export type CacheMiss = {
   subject: string;
   before: string;
   after: string;
+};
+
+/** Cards sort by `rank`. `revision` rises with every change to the task, on the card or not. */
+export type Card = {
+  id: string;
+  project_id: string;
+  title: string;
+  column: Column;
+  rank: number;
+  priority: Priority | null;
+  labels: string[];
+  work: Work | null;
+  revision: number;
 };
 
 export type Change = Committed | Delta | DraftDropped | ToolProgress | StatusChanged | Reloaded;
@@ -169,8 +201,29 @@ export type CheckProvider = {
   id: string;
 };
 
+/** A command that ran out of time has no exit code. */
+export type CheckResult = {
+  command: string;
+  exit_code: number | null;
+  output: string;
+  duration_ms: number;
+};
+
+/** Restores a missing worktree, then runs the checks. A failure goes to no agent. */
+export type CheckTask = {
+  task_id: string;
+  unsandboxed?: boolean;
+};
+
 /** Removes build caches, saved command output and snapshots that no session needs. */
 export type CleanStorage = Record<string, never>;
+
+export type Collision = {
+  task_id: string;
+  paths: string[];
+};
+
+export type Column = "backlog" | "todo" | "in_progress" | "review" | "done";
 
 /** Appends the entry, and in the same step: an assistant message drops the draft, a tool
 result drops its live tool, a plan becomes the plan, and a revert or rewind updates `undone`. */
@@ -203,6 +256,13 @@ export type Compaction = {
 export type Completeness = {
   recorded: number;
   expected: number;
+};
+
+export type ConfigureBoardProject = {
+  project_id: string;
+  name?: string;
+  setup?: string;
+  copy?: string[];
 };
 
 /** Renames it, or changes how it works from the next step on. */
@@ -243,8 +303,33 @@ export type CreateSession = {
   task_id?: string | null;
 };
 
+/** With no `repository_id`, it is for the project's first repository. */
+export type CreateTask = {
+  project_id: string;
+  title: string;
+  description?: string;
+  column?: Column;
+  priority?: Priority | null;
+  labels?: string[];
+  checks?: string[];
+  repository_id?: string | null;
+  in_checkout?: boolean;
+  base?: string;
+};
+
+/** Deletes its tasks too. Refused while one of them runs or has a worktree. */
+export type DeleteBoardProject = {
+  project_id: string;
+};
+
 export type DeleteSession = {
   session_id: string;
+};
+
+/** Removes its worktree as `task.remove_worktree` does, and the sessions that worked there. */
+export type DeleteTask = {
+  task_id: string;
+  discard?: boolean;
 };
 
 /** Adds text to block `index` of the draft, which it begins if the id or index is new. */
@@ -284,6 +369,20 @@ export type DraftDropped = {
 };
 
 export type DraftKind = "text" | "thinking" | "tool_call";
+
+/** Changes only what is given. Where a task works is fixed once it has started. */
+export type EditTask = {
+  task_id: string;
+  title?: string;
+  description?: string;
+  priority?: Priority | null;
+  labels?: string[];
+  checks?: string[];
+  repository_id?: string;
+  in_checkout?: boolean;
+  base?: string;
+  comments?: LineComment[];
+};
 
 /** One consequence of a call. A grant covers exactly one effect.
 
@@ -364,6 +463,16 @@ export type FindFiles = {
   query: string;
 };
 
+export type FindTaskOfSession = {
+  session_id: string;
+};
+
+/** The ids of the tasks whose description holds the text. */
+export type FindTasks = {
+  project_id: string;
+  text: string;
+};
+
 /** Takes it off the list. Its sessions return when it is opened again. */
 export type ForgetProject = {
   path: string;
@@ -396,6 +505,8 @@ export type GetImage = {
   hash: string;
 };
 
+export type GetOverview = Record<string, never>;
+
 /** `request` is the body as sent, and `messages` the same for reading.
 
 Unless `whole` is set, it is cut to 65,536 characters and 200 lines. */
@@ -416,6 +527,18 @@ export type GetSandbox = Record<string, never>;
 
 export type GetSnapshot = {
   session_id: string;
+};
+
+export type GetTask = {
+  task_id: string;
+};
+
+/** One file of a review. */
+export type GetTaskDiff = {
+  task_id: string;
+  base: string;
+  tree: string;
+  path: string;
 };
 
 /** Holds for one session, or for the whole project when `session_id` is null. */
@@ -454,6 +577,18 @@ export type Job = {
 };
 
 export type Language = "system" | "en-US" | "zh-CN" | "zh-TW";
+
+/** `quote` is the line as it was read, sign first. A removed line has its old number. */
+export type LineComment = {
+  path: string;
+  line: number;
+  quote: string;
+  text: string;
+};
+
+export type ListCards = {
+  project_id: string;
+};
 
 export type ListExternalAgents = Record<string, never>;
 
@@ -532,6 +667,14 @@ export type McpTool = {
   description: string;
 };
 
+/** Returns the commit. With a `tree`, it merges only if the work is still exactly that. */
+export type MergeTask = {
+  task_id: string;
+  squash?: boolean;
+  message?: string;
+  tree?: string | null;
+};
+
 /** What the user sends. During a turn it steers the next step, or queues for after it.
 
 `skills` are names and `files` project-relative paths; the model reads both first. */
@@ -557,6 +700,13 @@ export type Model = {
   images: boolean | null;
 };
 
+/** Puts the card above the card `before`, or else at the column's end. */
+export type MoveTask = {
+  task_id: string;
+  column: Column;
+  before?: string | null;
+};
+
 /** A message to the model that the transcript hides. `tools` holds MCP tools' definitions. */
 export type Note = {
   kind: "note";
@@ -568,11 +718,31 @@ export type Note = {
   turn: number | null;
 };
 
+/** The project of the repository that holds `path`, which is created on first use. */
+export type OpenBoardProject = {
+  path: string;
+};
+
 export type OpenProject = {
   path: string;
 };
 
+/** What a queued task is to do. `recheck` takes up checks that a restart cut short. */
+export type Order = {
+  request_id: string;
+  kind: "work" | "comments" | "resolve" | "check" | "recheck";
+  model: string;
+  effort: Effort | null;
+  mode: Mode;
+};
+
 export type Outcome = "completed" | "failed" | "cancelled" | "interrupted";
+
+/** `limit` is how many tasks run at once, over all projects and processes. */
+export type Overview = {
+  projects: BoardProject[];
+  limit: number;
+};
 
 /** What makes a session a sub-agent of the session `lead_id`. */
 export type Parentage = {
@@ -594,6 +764,19 @@ export type PayloadPart = "messages" | "request" | "system" | "tools" | "respons
 export type Permission = "allowed" | "approved" | "denied" | "refused";
 
 export type Phase = "model" | "tools" | "compacting" | "agents";
+
+/** Where a task works. In the checkout it has no `branch` of its own.
+
+`start` is the commit that it began from. `foreign` are paths that are not its work: the
+files copied into a worktree, or those that were already changed in the checkout. */
+export type Place = {
+  folder: string;
+  base: string;
+  branch: string | null;
+  start: string;
+  stage: "planned" | "created" | "ready";
+  foreign: string[];
+};
 
 /** The whole plan, never empty. Its card stands at `anchor`, the call that began it. */
 export type Plan = {
@@ -625,6 +808,8 @@ export type PreviewRewind = {
   session_id: string;
   entry_id: string;
 };
+
+export type Priority = "urgent" | "high" | "medium" | "low";
 
 export type Problem = {
   code: ErrorCode;
@@ -694,6 +879,13 @@ export type Reloaded = {
   type: "reloaded";
 };
 
+/** Says where a repository was moved to, and reconnects its worktrees. */
+export type RelocateRepository = {
+  project_id: string;
+  repository_id: string;
+  path: string;
+};
+
 export type RemoveExternalAgent = {
   id: string;
 };
@@ -707,11 +899,39 @@ export type RemoveProvider = {
   id: string;
 };
 
+/** Refused while it has tasks, or is the project's only one. */
+export type RemoveRepository = {
+  project_id: string;
+  repository_id: string;
+};
+
+/** Unsaved work is the error `worktree_unsaved`, unless it is to be discarded.
+
+A branch with commits of its own always stays. */
+export type RemoveWorktree = {
+  task_id: string;
+  discard?: boolean;
+};
+
 /** The updates after `sequence`, or the error `replay_unavailable`. */
 export type Replay = {
   session_id: string;
   epoch: string;
   sequence: number;
+};
+
+/** A bare repository has no `checkout`. One that was moved or deleted no longer `exists`. */
+export type Repository = {
+  id: string;
+  name: string;
+  common_dir: string;
+  checkout: string | null;
+  exists: boolean;
+};
+
+/** Merges the base branch into the worktree, and has the agent settle the conflicts. */
+export type ResolveConflict = {
+  task_id: string;
 };
 
 export type RestartMcpServer = {
@@ -754,6 +974,10 @@ export type RevertChanges = {
   session_id: string;
   change_ids: string[];
   direction: "undo" | "redo";
+};
+
+export type ReviewTask = {
+  task_id: string;
 };
 
 export type RevokeGrant = {
@@ -899,6 +1123,11 @@ export type Section = {
   text: string;
 };
 
+/** Hands the task's comments to its agent as one message. */
+export type SendComments = {
+  task_id: string;
+};
+
 export type SessionDeleted = {
   session_id: string;
 };
@@ -929,6 +1158,10 @@ export type SetAside = {
   position: number;
   at: number;
   turn: number | null;
+};
+
+export type SetLimit = {
+  limit: number;
 };
 
 /** Model, effort and mode are what a new session starts with. Null means the default.
@@ -1006,6 +1239,14 @@ export type Stale = {
 
 export type StaleTopic = "sessions" | "projects" | "providers" | "runs" | "integrations" | "board";
 
+/** Queues all of them or none. What is left out comes from the settings. */
+export type StartTasks = {
+  task_ids: string[];
+  model?: string;
+  effort?: Effort | null;
+  mode?: Mode;
+};
+
 /** Returns once the message is stored. Idempotent by its `request_id`. */
 export type StartTurn = {
   session_id: string;
@@ -1035,10 +1276,64 @@ export type StopJob = {
   job_id: string;
 };
 
+export type StopTask = {
+  task_id: string;
+};
+
 /** Returns the queued messages, which will not be sent. */
 export type StopTurn = {
   session_id: string;
 };
+
+/** Looks at the tasks' folders, which the user may have edited, and updates the cards. */
+export type SurveyBoard = {
+  project_id: string;
+};
+
+/** `tree` is git's hash of its files at the last look, and `passed` of those that passed.
+
+An empty `base` means the branch that the repository is on when the task starts. */
+export type Task = {
+  card: Card;
+  repository_id: string;
+  description: string;
+  checks: string[];
+  in_checkout: boolean;
+  base: string;
+  created_at: number;
+  place: Place | null;
+  order: Order | null;
+  problem: Problem | null;
+  tree: string | null;
+  passed: string | null;
+  results: CheckResult[];
+  comments: LineComment[];
+  merge_commit: string | null;
+};
+
+/** The whole difference from `base` to `tree`, both hashes of git's. */
+export type TaskChanges = {
+  base: string;
+  tree: string;
+  files: TaskFile[];
+};
+
+/** Sessions come latest first. */
+export type TaskDetail = {
+  task: Task;
+  folder_exists: boolean;
+  sessions: SessionInfo[];
+  collisions: Collision[];
+};
+
+export type TaskFile = {
+  path: string;
+  kind: ChangeKind;
+  added: number;
+  removed: number;
+};
+
+export type TaskState = "queued" | "preparing" | "running" | "waiting" | "checking" | "planned" | "stopped" | "interrupted" | "failed" | "ready" | "merged";
 
 export type Text = {
   type: "text";
@@ -1189,6 +1484,17 @@ export type WithdrawMessage = {
   request_id: string;
 };
 
+/** `fixes` counts the failures sent back in this run; `collisions` are ids of other tasks. */
+export type Work = {
+  state: TaskState;
+  cost: number | null;
+  added: number;
+  removed: number;
+  fixes: number;
+  verified: boolean;
+  collisions: string[];
+};
+
 export type Commands = {
   "app.hello": { params: Hello; result: AppState };
   "settings.update": { params: UpdateSettings; result: Settings };
@@ -1239,6 +1545,32 @@ export type Commands = {
   "run.get": { params: GetRun; result: RunDetail };
   "run.payload": { params: GetPayload; result: Payload };
   "run.cache_miss": { params: ExplainCache; result: CacheMiss | null };
+  "board.overview": { params: GetOverview; result: Overview };
+  "board.cards": { params: ListCards; result: Card[] };
+  "board.find": { params: FindTasks; result: string[] };
+  "board.survey": { params: SurveyBoard; result: null };
+  "board.set_limit": { params: SetLimit; result: null };
+  "board.open_project": { params: OpenBoardProject; result: BoardProject };
+  "board.configure_project": { params: ConfigureBoardProject; result: null };
+  "board.delete_project": { params: DeleteBoardProject; result: null };
+  "board.add_repository": { params: AddRepository; result: null };
+  "board.remove_repository": { params: RemoveRepository; result: null };
+  "board.relocate_repository": { params: RelocateRepository; result: null };
+  "task.create": { params: CreateTask; result: Card };
+  "task.start": { params: StartTasks; result: null };
+  "task.of_session": { params: FindTaskOfSession; result: Card | null };
+  "task.get": { params: GetTask; result: TaskDetail };
+  "task.edit": { params: EditTask; result: null };
+  "task.move": { params: MoveTask; result: null };
+  "task.stop": { params: StopTask; result: null };
+  "task.check": { params: CheckTask; result: null };
+  "task.review": { params: ReviewTask; result: TaskChanges };
+  "task.diff": { params: GetTaskDiff; result: FileDiff };
+  "task.send_comments": { params: SendComments; result: null };
+  "task.resolve": { params: ResolveConflict; result: null };
+  "task.merge": { params: MergeTask; result: string };
+  "task.remove_worktree": { params: RemoveWorktree; result: null };
+  "task.delete": { params: DeleteTask; result: null };
   "mcp.list": { params: ListMcp; result: McpOverview };
   "mcp.save": { params: SaveMcpServer; result: null };
   "mcp.remove": { params: RemoveMcpServer; result: null };

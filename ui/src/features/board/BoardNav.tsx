@@ -14,14 +14,7 @@ import { Menu, MenuChoices, MenuItem } from "@/components/Menu";
 import { NavHeading, NavItem } from "@/features/sidebar/NavItem";
 import { inert } from "@/lib/inert";
 import { shortcut } from "@/lib/keys";
-import {
-  addProject,
-  leaveBoard,
-  setLimit,
-  showDialog,
-  showProject,
-  useBoard,
-} from "@/state/board";
+import { addProject, leaveBoard, setLimit, showDialog, showProject, useBoard } from "@/state/board";
 import { attempt, openSettings } from "@/state/controller";
 import { useApp } from "@/state/store";
 

@@ -15,7 +15,8 @@ const [a, b, c, d] = [
   card("4", "review", 1),
 ] as const;
 const fetched: BoardAction = { type: "cardsFetched", projectId: "p", cards: [c, a, d, b] };
-const after = (...actions: BoardAction[]) => [fetched, ...actions].reduce(reduceBoard, INITIAL_DATA);
+const after = (...actions: BoardAction[]) =>
+  [fetched, ...actions].reduce(reduceBoard, INITIAL_DATA);
 const columns = columnsOf(after().listed?.cards ?? {}, {});
 const ids = (cards: Card[]) => cards.map(({ id }) => id).join("");
 
