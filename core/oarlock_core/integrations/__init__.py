@@ -1,23 +1,5 @@
-"""Other people's tools and agents: MCP and ACP."""
+"""Other people's tools and agents: MCP and ACP. Nothing starts until it is needed."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from .hub import Integrations
 
-import trio
-
-from ..protocol.feed import Event
-from ..protocol.integrations import IntegrationCommand
-from ..store import Store
-from ..tools import Offer
-
-
-class Integrations:
-    def __init__(self, store: Store, nursery: trio.Nursery, emit: Callable[[Event], None]) -> None:
-        pass
-
-    async def tools_for(self, project: Path) -> list[Offer]:
-        return []
-
-    async def handle(self, command: IntegrationCommand[Any]) -> object:
-        raise NotImplementedError(command.method)
+__all__ = ["Integrations"]

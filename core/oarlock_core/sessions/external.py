@@ -1,12 +1,72 @@
-"""A turn that another agent drives."""
+"""A turn that another agent drives, through the Agent Client Protocol."""
 
+import contextlib
+
+import trio
+
+from ..integrations.acp_agent import Agent
+from ..integrations.program import Frame
+from ..protocol.errors import OarlockError
+from ..providers.agents import AGENT
+from ..providers.models import split
+from .external_prompt import Memory, prompt_for
+from .external_turn import ExternalTurn
 from .host import SessionHost
 from .state import SessionState
 
+STOP_PATIENCE_S = 2
+
 
 def is_external(model: str) -> bool:
-    return model.startswith("agent/")
+    return split(model)[0] == AGENT
 
 
 async def run_external_turn(host: SessionHost, state: SessionState) -> None:
-    raise NotImplementedError
+    """Unless the turn ends well, the agent's process is ended before the last snapshot."""
+    pool, session_id = state.services.integrations.agents, state.info.id
+    table, agent_id = state.journal.table, split(host.history.model)[1]
+    memory = table.slot("external", Memory)
+    # After a rewind, the agent's own session knows things that no longer happened.
+    if memory and not (memory.agent_id == agent_id and table.is_visible(memory.position)):
+        memory = None
+    turn, ended_well = None, False
+    try:
+        agent = await pool.take(session_id, agent_id, memory)
+        if agent.session_id is None:
+            await agent.open_session(host.workspace.project, memory and memory.session_id)
+        await agent.choose_mode(read_only=host.mode == "plan")
+        assert agent.session_id
+        if memory and memory.session_id != agent.session_id:
+            memory = None
+        prompt = prompt_for(host, state, memory, agent.takes_images)
+        turn = await ExternalTurn.begin(host, agent)
+        memory = Memory(agent_id, agent.session_id, state.journal.head, state.journal.open_turn)
+        table.set_slot("external", memory)
+        await _converse(agent, turn, prompt)
+        pool.rest(session_id, memory)
+        ended_well = True
+    except BaseException:
+        await pool.dismiss(session_id)
+        raise
+    finally:
+        if turn:
+            with trio.CancelScope(shield=True):
+                await turn.finish(ended_well)
+
+
+async def _converse(agent: Agent, turn: ExternalTurn, prompt: list[Frame]) -> None:
+    while prompt:
+        await agent.begin_prompt(prompt)
+        try:
+            async with turn.listening():
+                reason = await agent.follow_prompt(turn)
+        except* trio.Cancelled:
+            with trio.move_on_after(STOP_PATIENCE_S, shield=True), contextlib.suppress(OarlockError):
+                await agent.cancel_prompt(turn.unanswered, turn)
+            raise
+        if reason == "refusal":
+            raise OarlockError("model_refused")
+        if reason in ("max_tokens", "max_turn_requests"):
+            raise OarlockError("output_limit")
+        # The protocol's refusal carries no words, so the user's follow as a prompt.
+        prompt = [{"type": "text", "text": text} for text in turn.take_feedback()]

@@ -1,0 +1,148 @@
+"""A connection to one server, through the `mcp` package. Importing this takes a second."""
+
+import contextlib
+import functools
+import logging
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from typing import Any
+
+import anyio
+import httpx2
+import mcp
+import mcp_types
+import trio
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from mcp.shared.message import SessionMessage
+
+from .. import __version__
+from ..protocol.errors import OarlockError
+from ..protocol.integrations import McpEntry
+from ..providers import ToolSpec
+from ..tools import ToolError
+from .program import MAX_MESSAGE_BYTES, Frame, Launch, Program, open_program
+
+MAX_TOOLS = 500
+HTTP_TIMEOUT = httpx2.Timeout(30, read=None)
+
+# Its failures are shown in Settings. Unhandled, they would be printed on a terminal too.
+logging.getLogger("mcp").addHandler(logging.NullHandler())
+logging.getLogger("client").addHandler(logging.NullHandler())
+
+
+class Link:
+    """`changed` is set when the server says that its tools have."""
+
+    def __init__(self, name: str, transport: Any) -> None:
+        self._name = name
+        self.changed = trio.Event()
+        self.client = mcp.Client(
+            transport,
+            client_info=mcp_types.Implementation(name="Oarlock", version=__version__),
+            message_handler=self._notice,
+            validate_tool_results=False,
+            cache=None,
+        )
+
+    async def _notice(self, message: object) -> None:
+        if isinstance(message, mcp_types.ToolListChangedNotification):
+            self.changed.set()
+
+    async def subscribe(self) -> None:
+        """From the protocol's 2026 revision on, a server tells of changes only if asked to."""
+        with contextlib.suppress(Exception):
+            async with self.client.listen(tools_list_changed=True) as events:
+                async for _ in events:
+                    self.changed.set()
+
+    async def list_tools(self) -> list[ToolSpec]:
+        self.changed = trio.Event()
+        if self.client.server_capabilities.tools is None:
+            return []
+        tools: dict[str, ToolSpec] = {}
+        cursor = None
+        for _ in range(MAX_TOOLS):
+            page = await self.client.list_tools(cursor=cursor)
+            for tool in page.tools:
+                tools[tool.name] = ToolSpec(tool.name, tool.description or "", tool.input_schema)
+            if len(tools) <= MAX_TOOLS and not (cursor := page.next_cursor):
+                return sorted(tools.values(), key=lambda tool: tool.name)
+        detail = f"it offers over {MAX_TOOLS} tools"
+        raise OarlockError("program_failed", name=self._name, detail=detail)
+
+    async def call(self, tool: str, arguments: Frame, show: Callable[[str], None]) -> Frame:
+        async def progress(progress: float, total: float | None, message: str | None) -> None:
+            count = f"{progress:g}" + (f"/{total:g}" if total else "")
+            show(f"{count} {message or ''}"[:500].strip())
+
+        try:
+            result = await self.client.call_tool(tool, arguments, progress_callback=progress)
+        except ConnectionClosedError as error:
+            raise ConnectionError(str(error)) from error
+        except (MCPError, ValueError, RuntimeError) as error:
+            raise ToolError(f"The server {self._name} says: {str(error)[:2000]}") from error
+        return result.model_dump(by_alias=True, mode="json", exclude_none=True)
+
+
+@contextlib.asynccontextmanager
+async def open_link(
+    name: str, entry: McpEntry, folder: Path, on_program: Callable[[Program], None]
+) -> AsyncIterator[Link]:
+    async with contextlib.AsyncExitStack() as stack:
+        transport: Any
+        if entry.url:
+            http = await trio.to_thread.run_sync(functools.partial(_http_client, name, entry))
+            await stack.enter_async_context(http)
+            transport = streamable_http_client(
+                entry.url, http_client=http, max_sse_event_size=MAX_MESSAGE_BYTES
+            )
+        else:
+            place = folder / Path(entry.cwd).expanduser()
+            launch = Launch(name, entry.command, entry.args, entry.env, place)
+            on_program(program := await stack.enter_async_context(open_program(launch)))
+            transport = _stdio(program)
+        link = Link(name, transport)
+        await stack.enter_async_context(link.client)
+        yield link
+
+
+def _http_client(name: str, entry: McpEntry) -> httpx2.AsyncClient:
+    async def explain(response: httpx2.Response) -> None:
+        """The package reports these without their status."""
+        status, request = response.status_code, response.request
+        forgotten = status == 404 and "mcp-session-id" in request.headers
+        if request.method == "POST" and (status in (401, 403) or forgotten):
+            advice = "it has lost the session" if forgotten else "check the token in its headers"
+            detail = f"HTTP {status} {response.reason_phrase}; {advice}"
+            raise OarlockError("program_failed", name=name, detail=detail)
+
+    return httpx2.AsyncClient(
+        headers=entry.headers, timeout=HTTP_TIMEOUT, event_hooks={"response": [explain]}
+    )
+
+
+@contextlib.asynccontextmanager
+async def _stdio(program: Program) -> AsyncIterator[Any]:
+    """The package's own transport would outlive a killed core, and cannot say why it failed."""
+    to_client, incoming = anyio.create_memory_object_stream[SessionMessage | Exception](0)
+    outgoing, from_client = anyio.create_memory_object_stream[SessionMessage](0)
+
+    async def read() -> None:
+        while True:
+            # Many servers log on their output, against the protocol, and work all the same.
+            if isinstance(frame := await program.receive(), dict):
+                with contextlib.suppress(ValueError, anyio.BrokenResourceError):
+                    parsed = mcp_types.jsonrpc_message_adapter.validate_python(frame)
+                    await to_client.send(SessionMessage(parsed))
+
+    async def write() -> None:
+        async for item in from_client:
+            text = item.message.model_dump_json(by_alias=True, exclude_unset=True)
+            await program.send(text.encode())
+
+    async with to_client, incoming, outgoing, from_client, trio.open_nursery() as nursery:
+        nursery.start_soon(read)
+        nursery.start_soon(write)
+        yield incoming, outgoing
+        nursery.cancel_scope.cancel()
