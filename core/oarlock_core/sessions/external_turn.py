@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import trio
 
-from ..agent.authorisation import Refused, authorised
+from ..agent.authorisation import Refused, authorise
 from ..integrations.acp_agent import Agent
 from ..integrations.acp_calls import ONLY_LOOK, AgentCall
 from ..integrations.acp_messages import CallUpdate, PermissionRequest, PlanEntry
@@ -24,8 +24,7 @@ from ..protocol.entries import (
 )
 from ..protocol.feed import LiveTool
 from ..protocol.stamps import new_id, now_ms
-from ..providers import ToolSpec
-from ..tools import Action, Offer, Result, ToolContext
+from ..tools import Action, Result
 from ..workspace.output import LIVE_BYTES
 from ..workspace.snapshots import Recording
 from .host import SessionHost
@@ -186,7 +185,7 @@ class ExternalTurn:
         details = chosen.name if chosen and chosen.kind == "allow_always" else None
         action = Action(effects, _nothing, call.preview(self._fence), details=details)
         try:
-            await _authorise(self._host, asked, action)
+            await authorise(self._host, asked, action, self._host.mode)
             call.started_at = now_ms()
         except Refused as refusal:
             call.refusal, chosen = str(refusal), options.get("reject_once")
@@ -217,16 +216,6 @@ class ExternalTurn:
         # No call goes with this result: it carries the changes that none of them explains.
         if rest.changes or rest.uncaptured:
             self._host.commit(rest)
-
-
-async def _authorise(host: SessionHost, call: ToolCall, action: Action) -> None:
-    async def prepare(arguments: object, context: ToolContext) -> Action:
-        return action
-
-    def context() -> ToolContext:
-        return tool_context(host, call, lambda output: None)
-
-    await authorised(host, call, Offer(ToolSpec(call.name, "", {}), False, prepare), context)
 
 
 async def _nothing(result: Result) -> None:
