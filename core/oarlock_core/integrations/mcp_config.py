@@ -164,4 +164,5 @@ def _merged(old: object, name: str, entry: McpEntry) -> dict[str, Any]:
         raise _invalid(name, str(error)) from error
     ours = (*McpEntry.__struct_fields__, "enabled", "type")
     others = {k: v for k, v in old.items() if k not in ours} if isinstance(old, dict) else {}
-    return {**({"type": "http"} if entry.url else {}), **msgspec.to_builtins(entry), **others}
+    given = {key: value for key, value in msgspec.to_builtins(entry).items() if value}
+    return {**({"type": "http"} if entry.url else {}), **given, **others}

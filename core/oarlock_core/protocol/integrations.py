@@ -8,7 +8,7 @@ from .commands import Command, R
 from .errors import Problem
 
 
-class McpEntry(Struct, frozen=True, omit_defaults=True):
+class McpEntry(Struct, frozen=True):
     """A server as `mcpServers` has it: a `command` to start, or a `url` to reach."""
 
     command: str = ""
