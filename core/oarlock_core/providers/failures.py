@@ -56,9 +56,10 @@ def not_an_api(provider: str, what: str) -> ProviderError:
 
 def root_cause(error: BaseException) -> BaseException:
     """HTTP clients wrap what the system said in several layers that say less."""
-    while inner := next(iter(getattr(error, "exceptions", ())), None) or error.__cause__:
-        error = inner
-    return error
+    if isinstance(error, BaseExceptionGroup):
+        return root_cause(error.exceptions[0])
+    inner = error.__cause__ or next(iter(error.args), None)
+    return root_cause(inner) if isinstance(inner, Exception) else error
 
 
 def unreachable(url: str, cause: BaseException) -> ProviderError:

@@ -1,3 +1,4 @@
+import re
 import zlib
 from collections.abc import AsyncIterator
 from contextlib import aclosing
@@ -27,6 +28,7 @@ HEADERS = {
     "accept": "text/markdown, text/html;q=0.9, */*;q=0.8",
     "accept-encoding": "gzip",
 }
+HOST = re.compile(rb"[\w.:-]+")
 NOT_CONTENT = "head, script, style, template, svg, iframe, nav"
 
 
@@ -59,7 +61,7 @@ def _parse(text: str) -> "httpx2.URL":
         url = httpx2.URL(text)
     except (httpx2.InvalidURL, ValueError) as error:
         raise ToolError(f"That is not a valid URL: {error}") from error
-    if url.scheme not in ("http", "https") or not url.raw_host or (url.port or 0) > 65535:
+    if url.scheme not in ("http", "https") or not HOST.fullmatch(url.raw_host) or (url.port or 0) > 65535:
         raise ToolError(f"Only http and https URLs can be fetched, and {text!r} is not one.")
     if url.userinfo:
         raise ToolError("A URL with a user name or a password is not fetched.")
