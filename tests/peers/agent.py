@@ -70,7 +70,7 @@ class Actor:
         reason = "cancelled" if self.cancelled.is_set() else "end_turn"
         return schema.PromptResponse(stop_reason=reason)
 
-    async def tell(self, kind, **fields):
+    async def tell(self, kind, /, **fields):
         update = {"sessionId": self.id, "update": {"sessionUpdate": kind, **fields}}
         parsed = schema.SessionNotification.model_validate(update)
         await self.client.session_update(session_id=self.id, update=parsed.update)

@@ -70,7 +70,9 @@ class Agent:
                     await listener.update(update)
             case {"method": "session/request_permission", "id": request_id}:
                 if listener:
-                    await listener.ask(request_id, self.parse(frame.get("params"), PermissionRequest))
+                    await listener.ask(
+                        request_id, self.parse(frame.get("params"), PermissionRequest)
+                    )
                 else:
                     await self.answer(request_id, None)
             case {"method": method, "id": request_id}:

@@ -64,7 +64,9 @@ class Server:
 
     def want(self, retry_after: float = RETRY_AFTER_S) -> None:
         self._used_at = now = trio.current_time()
-        if self.state == "idle" or (self.state == "failed" and now >= self._failed_at + retry_after):
+        if self.state == "idle" or (
+            self.state == "failed" and now >= self._failed_at + retry_after
+        ):
             self.restart()
 
     def restart(self) -> None:

@@ -1,6 +1,7 @@
 """A program that speaks JSON-RPC, a message a line, on its standard input and output."""
 
 import contextlib
+import math
 import os
 import re
 import shutil
@@ -15,7 +16,6 @@ import trio
 
 from ..protocol.errors import OarlockError
 from ..providers.failures import root_cause
-from ..workspace import reaper
 from ..workspace.environment import user_environment
 from ..workspace.files import printable
 from ..workspace.output import as_text
@@ -25,6 +25,7 @@ MAX_MESSAGE_BYTES = 64 * 2**20
 MAX_STRAY_LINES = 1000
 KEPT_BYTES = 600
 EXIT_PATIENCE_S = 2
+LAST_WORDS_S = 0.3
 # A surrogate pair, a lone surrogate (the group), or any other escape.
 ESCAPE = re.compile(r"\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)|\\.", re.IGNORECASE)
 Frame = dict[str, Any]
@@ -59,6 +60,7 @@ class Program:
         self._strays = 0
         self._said = b""
         self._said_all = trio.Event()
+        self._reading = trio.CancelScope()
         self._sending = trio.Lock()
 
     @property
@@ -75,10 +77,10 @@ class Program:
             self._keep(bytes(data))
         self._said_all.set()
 
-    async def end_with_leader(self) -> None:
+    async def notice_exit(self) -> None:
         """A child that holds the pipes would hide that the program has gone."""
         await self._process.wait()
-        reaper.kill_group(self._process.pid)
+        self._reading.deadline = trio.current_time() + LAST_WORDS_S
 
     async def send(self, message: bytes) -> None:
         assert self._process.stdin
@@ -105,7 +107,9 @@ class Program:
 
     async def _read(self) -> None:
         assert self._process.stdout
-        data = bytes(await self._process.stdout.receive_some(2**18))
+        data, running = b"", self._process.returncode is None
+        with trio.move_on_after(math.inf if running else LAST_WORDS_S) as self._reading:
+            data = bytes(await self._process.stdout.receive_some(2**18))
         if not data:
             raise await self._gone()
         whole, feed, unfinished = data.rpartition(b"\n")
@@ -120,6 +124,7 @@ class Program:
         self._keep(bytes(self._rest[:200]))
         with trio.move_on_after(EXIT_PATIENCE_S):
             await self._process.wait()
+        with trio.move_on_after(LAST_WORDS_S):
             await self._said_all.wait()
         if (code := self._process.returncode) is None:
             return self.failed(f"it closed its output. {self.last_words}")
@@ -134,7 +139,9 @@ class Program:
 
     def silent(self, seconds: float) -> OarlockError:
         waited = round(seconds)
-        return OarlockError("program_silent", name=self.name, seconds=waited, output=self.last_words)
+        return OarlockError(
+            "program_silent", name=self.name, seconds=waited, output=self.last_words
+        )
 
 
 def _decode(line: bytes) -> object:
@@ -161,7 +168,7 @@ async def open_program(launch: Launch) -> AsyncIterator[Program]:
             raise OarlockError("program_failed", name=launch.name, detail=str(error)) from error
         nursery = await stack.enter_async_context(trio.open_nursery())
         nursery.start_soon(program.keep_errors)
-        nursery.start_soon(program.end_with_leader)
+        nursery.start_soon(program.notice_exit)
         yield program
         nursery.cancel_scope.cancel()
 

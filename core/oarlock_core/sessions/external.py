@@ -33,7 +33,8 @@ async def run_external_turn(host: SessionHost, state: SessionState) -> None:
     try:
         agent = await pool.take(session_id, agent_id, memory)
         if agent.session_id is None:
-            await agent.open_session(host.workspace.project, memory and memory.session_id)
+            earlier = memory.session_id if memory else None
+            await agent.open_session(host.workspace.project, earlier)
         await agent.choose_mode(read_only=host.mode == "plan")
         assert agent.session_id
         if memory and memory.session_id != agent.session_id:
@@ -61,7 +62,10 @@ async def _converse(agent: Agent, turn: ExternalTurn, prompt: list[Frame]) -> No
             async with turn.listening():
                 reason = await agent.follow_prompt(turn)
         except* trio.Cancelled:
-            with trio.move_on_after(STOP_PATIENCE_S, shield=True), contextlib.suppress(OarlockError):
+            with (
+                trio.move_on_after(STOP_PATIENCE_S, shield=True),
+                contextlib.suppress(OarlockError),
+            ):
                 await agent.cancel_prompt(turn.unanswered, turn)
             raise
         if reason == "refusal":

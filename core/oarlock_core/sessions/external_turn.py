@@ -73,7 +73,9 @@ class ExternalTurn:
                 await self._advance(self._agent.parse(update, CallUpdate), update["sessionUpdate"])
             case {"sessionUpdate": "plan", "entries": entries}:
                 self._plan(self._agent.parse(entries, list[PlanEntry]))
-            case {"sessionUpdate": "usage_update", "used": int(used), "size": int(size)} if size > 0:
+            case {"sessionUpdate": "usage_update", "used": int(used), "size": int(size)} if (
+                size > 0
+            ):
                 self._host.history.tokens, self._host.window = used, size
                 self._host.commit()
 
@@ -193,7 +195,7 @@ class ExternalTurn:
         self.unanswered.remove(request_id)
         if not call.closed and call.refusal is None:
             self._show(call)
-        await self._agent.answer(request_id, chosen and chosen.option_id)
+        await self._agent.answer(request_id, chosen.option_id if chosen else None)
 
     def _words_about(self, call: AgentCall) -> list[str]:
         last = self._host.history.entries[-1]

@@ -1,6 +1,6 @@
 import re
 import zlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
@@ -61,7 +61,11 @@ def _parse(text: str) -> "httpx2.URL":
         url = httpx2.URL(text)
     except (httpx2.InvalidURL, ValueError) as error:
         raise ToolError(f"That is not a valid URL: {error}") from error
-    if url.scheme not in ("http", "https") or not HOST.fullmatch(url.raw_host) or (url.port or 0) > 65535:
+    if (
+        url.scheme not in ("http", "https")
+        or not HOST.fullmatch(url.raw_host)
+        or (url.port or 0) > 65535
+    ):
         raise ToolError(f"Only http and https URLs can be fetched, and {text!r} is not one.")
     if url.userinfo:
         raise ToolError("A URL with a user name or a password is not fetched.")
@@ -97,7 +101,7 @@ async def _fetch(url: "httpx2.URL", context: ToolContext, result: Result) -> Non
     raise ToolError(f"It redirects more than {MAX_REDIRECTS} times.")
 
 
-async def _unpacked(response: "httpx2.Response") -> AsyncIterator[bytes]:
+async def _unpacked(response: "httpx2.Response") -> AsyncGenerator[bytes, None]:
     """Unpacked here, where the size can be bounded: a kilobyte of gzip may hold a megabyte."""
     packed = response.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
     unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)

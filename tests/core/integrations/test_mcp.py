@@ -4,13 +4,13 @@ import sys
 from pathlib import Path
 
 import pytest
-
-from oarlock_core.integrations import mcp_server
-from oarlock_core.scripted import Call, Reply
 from tests.support.driver import PATIENCE_S, CoreProcess, Refusal, until
 from tests.support.peers import EVERYTHING, NODE, PEERS, everything, odd_server, write_servers
 from tests.support.processes import descendants, survivors
 from tests.support.site import Site
+
+from oarlock_core.integrations import mcp_server
+from oarlock_core.scripted import Call, Reply
 
 
 @pytest.fixture(autouse=True)
@@ -52,7 +52,11 @@ def test_the_reference_server_over_stdio(core, session, model, user_file, monkey
     write_servers(user_file, all=everything() | {"env": {"GIVEN": "${COLOUR}-${UNSET:-7}"}})
     session.begin(*(Call("mcp__all__echo", message=word) for word in ("你好", "again")))
     asked = session.approve("session")
-    assert asked["rulings"][0]["effect"] == {"kind": "mcp_call", "target": "all/echo", "command": ""}
+    assert asked["rulings"][0]["effect"] == {
+        "kind": "mcp_call",
+        "target": "all/echo",
+        "command": "",
+    }
     assert json.loads(asked["details"]) == {"message": "你好"}
     assert [result["text"] for result in session.results()] == ["Echo: 你好", "Echo: again"]
     session.begin(Call("mcp__all__get-env"))

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tests.support.driver import Refusal
 
 from oarlock_core.integrations.mcp_config import read_file
 from oarlock_core.integrations.mcp_tools import alias
 from oarlock_core.protocol.integrations import McpEntry
 from oarlock_core.scripted import Reply
-from tests.support.driver import Refusal
 
 SERVERS = {"文档": {"command": "serve", "args": ["--port", 80], "env": {"DEBUG": True}}}
 TEXT = json.dumps({"mcpServers": SERVERS}, indent=2, ensure_ascii=False)

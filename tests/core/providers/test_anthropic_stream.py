@@ -3,11 +3,11 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tests.support.streams import JSON, accumulate, check_any_answer, cut
 
 from oarlock_core.protocol.entries import RedactedThinking, Text, Thinking, Usage
 from oarlock_core.providers import ProviderError
 from oarlock_core.providers.anthropic_stream import Accumulator
-from tests.support.streams import JSON, accumulate, check_any_answer, cut
 
 START = {"type": "message_start", "message": {"usage": {"input_tokens": 10, "output_tokens": 1}}}
 TEXT = {"type": "text", "text": ""}
@@ -100,7 +100,11 @@ def test_an_error_in_mid_stream(kind, code, remedy):
     with pytest.raises(ProviderError) as raised:
         answer({"type": "error", "error": {"type": kind, "message": "Not now"}})
     problem = raised.value.problem
-    assert (problem.code, problem.params["detail"], raised.value.remedy) == (code, "Not now", remedy)
+    assert (problem.code, problem.params["detail"], raised.value.remedy) == (
+        code,
+        "Not now",
+        remedy,
+    )
 
 
 def test_counts_are_cumulative():

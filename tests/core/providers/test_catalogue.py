@@ -7,12 +7,12 @@ import keyring
 import keyring.backend
 import keyring.backends.fail
 import pytest
+from tests.support.driver import Refusal
+from tests.support.site import Site
 
 from oarlock_core.protocol.app import Provider
 from oarlock_core.providers.openai_models import read_models
 from oarlock_core.scripted import Failure, Reply, ScriptedServer
-from tests.support.driver import Refusal
-from tests.support.site import Site
 
 MODELS = {"anthropic": "claude-sonnet-5-6", "openai": "gpt-scripted"}
 both_wires = pytest.mark.parametrize("wire", MODELS)

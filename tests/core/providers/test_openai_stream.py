@@ -3,11 +3,11 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tests.support.streams import JSON, accumulate, check_any_answer, cut
 
 from oarlock_core.protocol.entries import Text, Thinking, Usage
 from oarlock_core.providers import ProviderError
 from oarlock_core.providers.openai_stream import Accumulator
-from tests.support.streams import JSON, accumulate, check_any_answer, cut
 
 A, B = '{"path": "a"}', '{"path": "b"}'
 

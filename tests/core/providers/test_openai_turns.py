@@ -4,9 +4,9 @@ import threading
 import httpx2
 import pytest
 from PIL import Image
+from tests.support.driver import until
 
 from oarlock_core.scripted import Call, Reply
-from tests.support.driver import until
 
 GPT, DEEPSEEK, CLAUDE = "openai/gpt-scripted", "openai/deepseek-scripted", "claude-sonnet-5-6"
 

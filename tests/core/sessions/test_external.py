@@ -1,12 +1,12 @@
 import json
 
 import pytest
-
-from oarlock_core.integrations import acp_agent
-from oarlock_core.scripted import Reply
 from tests.support.driver import CoreProcess, CoreThread, Refusal, until
 from tests.support.peers import actor
 from tests.support.processes import descendants, survivors
+
+from oarlock_core.integrations import acp_agent
+from oarlock_core.scripted import Reply
 
 
 @pytest.fixture
@@ -71,7 +71,8 @@ def test_its_work_becomes_the_usual_entries_and_can_be_undone(core, driven, proj
     assert "ANTHROPIC_API_KEY" not in heard("started")[0]["variables"]
     assert {file["path"] for file in driven.wait()["files"]} == {"a.txt", "b.txt", "unannounced"}
 
-    driven.call("changes.undo", turn=1)
+    changes = [id for file in driven.wait()["files"] for id in file["change_ids"]]
+    driven.call("changes.revert", change_ids=changes, direction="undo")
     assert {path.name: path.read_text() for path in project.iterdir()} == {"a.txt": "old\n"}
     driven.call("session.configure", mode="ask")
     act(driven, ["edit", "a.txt", "newer\n"])
@@ -98,7 +99,7 @@ def test_a_session_moves_between_a_model_and_an_agent(driven, model, heard):
     results = act(driven, *overlapping, ["end", "c"], ["quietly", "touch x"]).results()
     assert [result["status"] for result in results] == ["ok", "ok", "ok", "interrupted"]
     assert "The word is heron" in heard("prompt")[0][0]
-    with pytest.raises(Refusal, match="agent_has_no_model|nothing_to_compact"):
+    with pytest.raises(Refusal, match=r"agent_has_no_model|nothing_to_compact"):
         driven.call("session.compact")
 
     driven.call("session.configure", model="claude-sonnet-5-6")

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from tests.support.site import Site
 
 from oarlock_core.scripted import Call
 from oarlock_core.tools import web_fetch
-from tests.support.site import Site
 
 PAGE = """<html><head><title>Guide</title><style>p {}</style></head><body><nav>Menu</nav>
 <h1>安装</h1><script>track()</script><p>Call <code>set_up()</code>, then <a href="next">go on</a>.
