@@ -5,6 +5,12 @@ import subprocess
 from pathlib import Path
 
 
+def fill(path):
+    with path.open("ab", buffering=0) as file, contextlib.suppress(OSError):
+        while True:
+            file.write(bytes(2**16))
+
+
 class SmallDisk:
     """Only a command that starts with `entry` sees it at `path`; this process sees `view`."""
 
@@ -19,9 +25,7 @@ class SmallDisk:
         self.view = Path("/proc", pid, "root", *path.parts[1:])
 
     def fill(self):
-        with (self.view / "filler").open("ab", buffering=0) as file, contextlib.suppress(OSError):
-            while True:
-                file.write(bytes(2**16))
+        fill(self.view / "filler")
 
     def free(self):
         (self.view / "filler").unlink()

@@ -1,6 +1,7 @@
 """Parses the command line. Each command imports what it needs, so that all start quickly."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -236,6 +237,8 @@ def core() -> None:
 def main(desktop: Desktop) -> None:
     # Nearly all that start-up allocates lives for good, so collecting it often is wasted time.
     gc.set_threshold(50_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may not hold every answer.
     try:
         oarlock(obj=desktop, prog_name="oarlock")
     finally:
