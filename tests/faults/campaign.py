@@ -1,0 +1,230 @@
+"""Works 20 sessions from two cores on one data folder, and injects one fault a round.
+
+Start it with `scripts/faults`, which gives it a mount namespace for a disk that it can fill.
+The seed fixes the work and the faults; the moment at which each lands is the machine's.
+"""
+
+import argparse
+import collections
+import contextlib
+import random
+import subprocess
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+from tests.support.disks import fill
+from tests.support.driver import PATIENCE_S, CoreProcess, Refusal, until
+from tests.support.environment import clean_environment
+from tests.support.processes import descendants
+from tests.support.repositories import make_repository
+
+from oarlock_core.protocol.tasks import BUSY
+from oarlock_core.scripted import ScriptedServer
+
+from . import invariants
+from .model import STREAM_FAULTS, RestlessModel, content
+from .page import CoreWithPage, Page
+
+SESSIONS = 20
+FAULTS = ["kill", "kill_other", "full_disk", "stall", "drop", "repeat", *STREAM_FAULTS]
+
+
+
+class Campaign:
+    def __init__(self, seed, disk, server, page):
+        self.chance, self.disk, self.server, self.page = random.Random(seed), disk, server, page
+        self.model = server.responder = RestlessModel(random.Random(seed))
+        self.env, self.data = clean_environment(disk, server), disk / "data"
+        self.project = make_repository(disk / "project", {"src/0.txt": content("start")})
+        self.cores = [self.launch(0), self.launch(1)]
+        core = self.cores[0]
+        core.call("settings.update", context_window=30_000)
+        modes = self.chance.choices(["auto", "ask", "unrestricted"], [3, 1, 1], k=SESSIONS)
+        self.sessions = [core.session(self.project, mode=mode).id for mode in modes]
+        self.board = core.call("board.open_project", path=self.project)["id"]
+        self.acknowledged, self.sent, self.orphans = set(), [], {}
+        self.counts = collections.Counter()
+        until(lambda: page.state_of(self.sessions[0])["ready"], "the page")
+
+    def launch(self, number):
+        if number == 0:
+            return CoreWithPage(self.server, self.env, self.page)
+        return CoreProcess(self.server, self.env)
+
+    def start(self, core, method, **params):
+        self.sent.append((method, params, core.start(method, **params)))
+
+    def act(self, core, session_id):
+        action = self.chance.choices(["turn", "undo", "compact", "task"], [6, 2, 1, 1])[0]
+        if action == "undo":
+            files = [
+                f
+                for end in core.attach(session_id).entries("turn_ended")[-3:]
+                for f in end["files"]
+            ]
+            ids = [change for file in files[-1:] for change in file["change_ids"]]
+            direction = self.chance.choice(["undo", "undo", "redo"])
+            self.start(
+                core, "changes.revert", session_id=session_id, change_ids=ids, direction=direction
+            )
+        elif action == "compact":
+            self.start(core, "session.compact", session_id=session_id)
+        elif action == "task":
+            self.work_the_board(core)
+        else:
+            self.say(core, session_id)
+
+    def say(self, core, session_id):
+        when_busy = self.chance.choice(["steer", "queue"])
+        message = {"request_id": uuid.uuid4().hex, "text": "Work", "when_busy": when_busy}
+        self.start(core, "turn.start", session_id=session_id, message=message)
+
+    def work_the_board(self, core):
+        cards = core.call("board.cards", project_id=self.board)
+        if started := [card for card in cards if card["column"] in ("in_progress", "review")]:
+            card = self.chance.choice(started)
+            if card["column"] == "review" and self.chance.random() < 0.5:
+                self.start(core, "task.merge", task_id=card["id"])
+            else:
+                self.start(core, "task.delete", task_id=card["id"], discard=True)
+        with contextlib.suppress(Refusal):
+            card = core.call("task.create", project_id=self.board, title="Task", checks=["true"])
+            self.start(core, "task.start", task_ids=[card["id"]], mode="unrestricted")
+
+    def attend(self, session_ids):
+        """Answers approvals, and says whether anything is still at work."""
+        busy = False
+        for core in self.cores:
+            for session in map(core.attach, session_ids):
+                status = session.status()
+                busy |= bool(status["activity"])
+                for prompt in status["prompts"]:
+                    with contextlib.suppress(Refusal):
+                        choice = self.chance.choice(["once", "once", "deny"])
+                        session.call("prompt.approve", prompt_id=prompt["id"], choice=choice)
+                        self.counts["approvals"] += 1
+        return busy
+
+    def work_for(self, seconds, session_ids):
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            self.attend(session_ids)
+            time.sleep(0.01)
+
+    def inject(self, fault, session_ids):
+        watched = session_ids[0]
+        if fault in ("kill", "kill_other"):
+            number = int(fault == "kill_other")
+            self.orphans = descendants(self.cores[number].process.pid)
+            self.cores[number].kill()
+            self.cores[number] = self.launch(number)
+        elif fault == "full_disk":
+            fill(self.disk / "filler")
+            for session_id in session_ids:
+                self.act(self.chance.choice(self.cores), session_id)
+            self.work_for(0.3, session_ids)
+            (self.disk / "filler").unlink()
+        elif fault in ("drop", "repeat"):
+            copies, chance = int(fault == "repeat") * 2, random.Random(self.chance.random())
+            self.page.copies = lambda update: copies if chance.random() < 0.3 else 1
+            self.say(self.cores[0], watched)
+            self.work_for(0.3, session_ids)
+            self.page.copies = lambda update: 1
+        else:
+            release = self.model.stall() if fault == "stall" else None
+            self.model.armed.extend([] if release else [STREAM_FAULTS[fault]()])
+            self.say(self.cores[0], watched)
+            self.work_for(0.3, session_ids)
+            if release:
+                self.start(self.cores[0], "turn.stop", session_id=watched)
+                self.work_for(0.1, session_ids)
+                release.set()
+
+    def settle(self, session_ids):
+        self.model.calm = True
+
+        def at_rest():
+            answered = all(reply.done() for _, _, reply in self.sent)
+            cards = self.cores[0].call("board.cards", project_id=self.board)
+            tasks = any(card["work"]["state"] in BUSY for card in cards if card["work"])
+            return not self.attend(session_ids) and answered and not tasks
+
+        until(at_rest, "the work to end")
+        returned = set()
+        for method, params, reply in self.sent:
+            if error := reply.exception(PATIENCE_S):
+                assert getattr(error, "code", None) != "internal", (method, error)
+                continue
+            self.counts[method] += 1
+            if method == "turn.start":
+                self.acknowledged.add(params["message"]["request_id"])
+            elif method == "turn.stop":
+                returned |= {message["request_id"] for message in reply.result()}
+        self.acknowledged -= returned
+        self.sent.clear()
+        self.model.armed.clear()
+
+    def check(self, session_ids):
+        invariants.databases_are_sound(self.data)
+        invariants.no_message_is_lost_or_doubled(self.data, self.acknowledged)
+        for session in map(self.cores[0].attach, session_ids):
+            ending = session.turn("Are you there?")
+            assert ending["outcome"] == "completed", ending
+            invariants.every_sub_agent_turn_is_reported_once(self.data, session.id)
+        assert self.server.rejections == []
+        worktrees = [path.parent for path in (self.data / "worktrees").rglob(".git")]
+        invariants.no_file_is_half_written([self.project, *worktrees])
+        invariants.no_process_is_left(self.model.leftover, self.orphans)
+        invariants.page_equals_core(self.page, self.cores[0].attach(session_ids[0]))
+        self.server.bodies.clear()
+        self.cores[1].events.clear()
+
+    def play(self, fault):
+        session_ids, self.orphans = self.chance.sample(self.sessions, 4), {}
+        self.page.open(session_ids[0], self.project)
+        self.model.calm = False
+        self.say(self.cores[0], session_ids[0])
+        for session_id in [*session_ids[1:], *self.chance.sample(session_ids, 2)]:
+            self.act(self.chance.choice(self.cores), session_id)
+        self.work_for(self.chance.uniform(0, 0.5), session_ids)
+        self.inject(fault, session_ids)
+        self.settle(session_ids)
+        self.check(session_ids)
+        self.counts[f"fault {fault}"] += 1
+
+    def summary(self):
+        sql = "SELECT kind || ' entries: ' || count(*) FROM entries GROUP BY kind"
+        counts = [f"{name}: {count}" for name, count in sorted(self.counts.items())]
+        return [*counts, *invariants.query(self.data / "oarlock.db", sql)]
+
+
+def main():
+    parser = argparse.ArgumentParser("scripts/faults", description=__doc__)
+    parser.add_argument("--faults", type=int, default=len(FAULTS))
+    parser.add_argument("--long", action="store_const", dest="faults", const=500)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    with contextlib.ExitStack() as stack:
+        root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="oarlock-faults-")))
+        (disk := root / "disk").mkdir()
+        size = f"size={60 + 2 * options.faults}m"
+        subprocess.run(["mount", "-t", "tmpfs", "-o", size, "none", disk], check=True)
+        stack.callback(subprocess.run, ["umount", "--lazy", disk], check=True)
+        page = stack.enter_context(contextlib.closing(Page(root / "page")))
+        campaign = Campaign(options.seed, disk, stack.enter_context(ScriptedServer()), page)
+        stack.callback(lambda: [core.kill() for core in campaign.cores])
+        for number in range(options.faults):
+            fault = FAULTS[number % len(FAULTS)]
+            try:
+                campaign.play(fault)
+            except BaseException:
+                logs = "".join(path.read_text() for path in campaign.data.glob("logs/core.log"))
+                print(f"Fault {number + 1} ({fault}) broke something. The log:\n{logs[-6000:]}")
+                raise
+        print(f"Everything held through {options.faults} faults.", *campaign.summary(), sep="\n  ")
+
+
+if __name__ == "__main__":
+    main()
