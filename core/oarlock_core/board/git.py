@@ -12,7 +12,7 @@ import trio
 from ..protocol.errors import OarlockError
 from ..workspace.environment import find_program
 from ..workspace.files import printable
-from ..workspace.git import INERT, git_environment, split_paths
+from ..workspace.git import INERT, OFFLINE, git_environment, split_paths
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -29,15 +29,15 @@ async def in_thread(function: Callable[[*Arguments], T], *arguments: *Arguments)
 
 @dataclass(frozen=True)
 class Git:
-    """As it comes, it runs no hook. `acting` gives the git that the user would run."""
+    """As it comes, it runs no hook and fetches nothing. `acting` gives the git that the user would run."""
 
     folder: Path
     options: Sequence[str] = INERT
-    variables: dict[str, str] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=OFFLINE.copy)
 
     @classmethod
     def acting(cls, folder: Path | str) -> Self:
-        return cls(Path(folder), ())
+        return cls(Path(folder), (), {})
 
     def using(self, **variables: object) -> Self:
         added = {name: str(value) for name, value in variables.items()}

@@ -1,0 +1,166 @@
+import re
+
+from playwright.sync_api import expect
+
+from oarlock_core.scripted import Reply
+from tests.support.board import Agents, held, shell
+from tests.support.driver import until
+from tests.support.repositories import git, make_repository
+
+FILES = {"greeting.txt": "hello\n", "total.txt": "1\n", "README.md": "# Shop\n"}
+
+
+class BoardPage:
+    def __init__(self, window):
+        self.window, self.page, self.button = window, window.page, window.button
+        self.dialog = self.page.get_by_role("dialog").last
+        self.detail = self.page.get_by_role("complementary", name=re.compile(r"Task \d"))
+
+    def column(self, name):
+        return self.page.get_by_role("region", name=name, exact=True)
+
+    def card(self, title, column=None):
+        within = self.column(column) if column else self.page
+        return within.locator("[data-card] > button").filter(has_text=title)
+
+    def press(self, within, name):
+        within.get_by_role("button", name=name, exact=True).click()
+
+    def create(self, title, checks="", labels=""):
+        self.button("New task").click()
+        for name, value in (("Title", title), ("Checks", checks), ("Labels", labels)):
+            self.dialog.get_by_label(name, exact=True).fill(value)
+        self.press(self.dialog, "Create")
+        expect(self.card(title, "To do")).to_be_focused()
+
+    def open(self, title):
+        self.card(title).click()
+        expect(self.detail.get_by_role("heading", level=2)).to_have_text(title)
+
+    def open_session(self, title):
+        self.open(title)
+        self.detail.get_by_role("region", name="Sessions").get_by_text(title).click()
+
+    def merge(self, title):
+        self.open(title)
+        self.press(self.detail, "Merge")
+        self.press(self.dialog, "Merge")
+
+    def drag(self, card, onto):
+        target = onto.bounding_box()
+        card.hover()
+        self.page.mouse.down()
+        self.page.mouse.move(target["x"] + 40, target["y"] + 8, steps=6)
+        self.page.mouse.move(target["x"] + 42, target["y"] + 8)
+        self.page.mouse.up()
+
+
+def test_three_tasks_run_collide_get_fixed_merge_and_survive_a_restart(
+    open_window, project, model, oarlock
+):
+    make_repository(project, FILES)
+    agents = Agents(model)
+    let_warm_end, warm = held("echo 'hello, friend' > greeting.txt")
+    let_loud_end, loud = held("echo HELLO > greeting.txt")
+    let_fix_end, fix = held("echo 2 > total.txt")
+    agents.script("Warm greeting", *warm, *shell("echo 'hello, dear friend' > greeting.txt"))
+    agents.script("Loud greeting", *loud, *shell("echo 'HELLO, DEAR FRIEND' > greeting.txt"))
+    agents.script("修复总计", *shell("echo 3 > total.txt"), *fix)
+    (project / "README.md").write_text("# Shop, still being edited\n")
+
+    window = open_window(project)
+    board = BoardPage(window)
+    page, detail = board.page, board.detail
+    window.button("Board").click()
+    window.button("Use project").click()
+    board.create("Warm greeting", "grep friend greeting.txt", "copy")
+    board.create("Loud greeting", "", "copy")
+    board.create("修复总计", "grep -x 2 total.txt")
+    window.button("Start all").click()
+    board.press(board.dialog, "Start")
+
+    expect(board.card("Warm", "In progress")).to_contain_text(re.compile("Running.*Same files as #2"))
+    expect(board.card("Loud", "In progress")).to_contain_text(re.compile("Running.*Same files as #1"))
+    expect(board.card("修复总计", "In progress")).to_contain_text("Fixing 1/3")
+    expect(detail.get_by_role("region", name="Checks")).to_contain_text("exit code 1")
+    assert window.serious_accessibility_faults() == []
+    for event in (let_warm_end, let_loud_end, let_fix_end):
+        event.set()
+    expect(board.card("修复总计", "Review")).to_contain_text(re.compile(r"Verified\+1−1.*\$"))
+    expect(board.card("Warm", "Review")).to_contain_text("Verified")
+    expect(board.card("Loud", "Review")).to_contain_text("Ready")
+
+    board.open("Warm greeting")
+    board.press(detail, "Review")
+    board.dialog.get_by_role("button", name="Add a comment on line 1").last.click()
+    page.keyboard.type("Warmer, please.")
+    assert window.serious_accessibility_faults() == []
+    board.press(board.dialog, "Send 1 comment")
+    until(lambda: len(agents.requests("Warm greeting")) == 4, "the comment to be handled")
+    expect(board.card("Warm", "Review")).to_contain_text("Verified")
+    board.press(detail, "Review")
+    expect(board.dialog).to_contain_text("hello, dear friend")
+    board.press(board.dialog, "Merge")
+    board.press(page.get_by_role("dialog", name="Merge into main"), "Merge")
+    expect(board.card("Warm", "Done")).to_contain_text("Merged")
+
+    board.merge("Loud greeting")
+    expect(board.dialog).to_contain_text("conflicts with main in: greeting.txt")
+    board.press(board.dialog, "Have the agent resolve it")
+    until(lambda: len(agents.requests("Loud greeting")) == 4, "the conflict to be handled")
+    expect(board.card("Loud", "Review")).to_contain_text("Ready")
+    for title in ("Loud greeting", "修复总计"):
+        board.merge(title)
+        expect(board.card(title, "Done")).to_contain_text("Merged")
+    subjects = git(project, "log", "--format=%s").split("\n")
+    assert subjects == ["修复总计", "Loud greeting", "Warm greeting", "Start"]
+    assert (project / "greeting.txt").read_text() == "HELLO, DEAR FRIEND\n"
+    assert git(project, "status", "--porcelain") == "M README.md"
+
+    for title in ("Tidy up", "Write docs"):
+        oarlock("task", "add", title)
+    board.press(detail, "Close")
+    board.drag(board.card("Write docs", "To do"), board.card("Tidy up"))
+    expect(board.column("To do").locator("[data-card]")).to_contain_text(["Write docs", "Tidy up"])
+    board.card("Write docs").press("ArrowDown")
+    expect(board.card("Tidy up")).to_be_focused()
+    page.keyboard.press("Shift+ArrowLeft")
+    expect(board.card("Tidy up", "Backlog")).to_be_focused()
+    window.button("Label: Any").click()
+    page.get_by_role("menuitemradio", name="copy").click()
+    page.get_by_label("Filter tasks").fill("loud")
+    expect(page.locator("[data-card]")).to_contain_text(["Loud greeting"])
+    expect(page.locator("[data-card]")).to_have_count(1)
+    page.get_by_label("Filter tasks").fill("nothing like it")
+    window.button("Clear the filter").click()
+
+    agents.script("Write docs", Reply("I would begin with the README."))
+    board.open("Write docs")
+    board.press(detail, "New session")
+    window.send("Where would you begin?")
+    expect(page.locator("main")).to_contain_text("I would begin with the README.")
+    expect(detail).to_contain_text("Ready")
+    window.button("Settings").click()
+    window.button("Back to chat").click()
+    expect(page.locator("h1")).to_have_text(re.compile(r"^project\s*/\s*New session"))
+    window.button("Board").click()
+    detail.get_by_text("Where would you begin?").click()
+    expect(page.locator("main")).to_contain_text("I would begin with the README.")
+    window.close()
+
+    board = BoardPage(open_window())
+    conversation = board.page.locator("main")
+    expect(conversation).to_contain_text("I would begin with the README.")
+    for title, said in (
+        ("Warm greeting", "Warmer, please."),
+        ("Loud greeting", "Your work conflicts with newer commits on main"),
+        ("修复总计", "The checks failed"),
+    ):
+        board.button("Back").click()
+        expect(board.card(title, "Done")).to_contain_text("Merged")
+        expect(board.card("Tidy up", "Backlog")).to_be_attached()
+        board.open_session(title)
+        expect(conversation).to_contain_text(said)
+    board.button("Workbench").click()
+    expect(board.page.locator("h1")).to_have_text(re.compile(r"^project\s*/\s*New session"))
+    expect(board.page.get_by_role("navigation")).not_to_contain_text("project-")
