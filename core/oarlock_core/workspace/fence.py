@@ -1,6 +1,7 @@
 """Which paths a session may read and write. File tools and both sandboxes follow it."""
 
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,7 +71,11 @@ class Fence:
         return printable(path.relative_to(self.project).as_posix() if inside else str(path))
 
     def _rights(self, path: Path) -> Rights | None:
-        return _rights_in(self._zones(), path)
+        zones = self._zones()
+        if sys.platform == "darwin":  # Its disks ignore case, and its paths do not.
+            zones = {Path(str(zone).lower()): rights for zone, rights in zones.items()}
+            path = Path(str(path).lower())
+        return _rights_in(zones, path)
 
     def is_scratch(self, path: Path) -> bool:
         return path.is_relative_to(self.temp) or path.is_relative_to(self.cache)

@@ -1,6 +1,7 @@
 """Images, brought within what providers accept."""
 
 import io
+import zlib
 
 from ..protocol.entries import Image
 from ..protocol.errors import OarlockError
@@ -22,7 +23,7 @@ def store_image(name: str, data: bytes, blobs: Blobs) -> Image:
     if len(data) > MAX_INPUT_BYTES:
         raise OarlockError("too_large", name=name, limit_mb=MAX_INPUT_BYTES // 2**20)
     try:
-        source = Pillow.open(io.BytesIO(data), formats=FORMATS)
+        source = Pillow.open(io.BytesIO(_without_damaged_extras(data)), formats=FORMATS)
         source.thumbnail((MAX_SIDE, MAX_SIDE))
         picture = ImageOps.exif_transpose(source)
         picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
@@ -38,3 +39,16 @@ def store_image(name: str, data: bytes, blobs: Blobs) -> Image:
         kind, output = "jpeg", io.BytesIO()
         picture.convert("RGB").save(output, "JPEG", quality=85)
     return Image(blobs.put(output.getvalue()), f"image/{kind}", *picture.size)
+
+
+def _without_damaged_extras(data: bytes) -> bytes:
+    """Browsers pass over an optional PNG chunk with a wrong checksum, and Pillow does not."""
+    if not data.startswith(b"\x89PNG"):
+        return data
+    kept, start = bytearray(data[:8]), 8
+    while (kind := data[start + 4 : start + 8]).isalpha() and kind != b"IDAT":
+        chunk = data[start : start + 12 + int.from_bytes(data[start : start + 4])]
+        if kind[:1].isupper() or zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:]):
+            kept += chunk
+        start += len(chunk)
+    return bytes(kept) + data[start:]

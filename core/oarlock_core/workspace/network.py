@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import subprocess
+import sys
 from collections.abc import Awaitable, Callable
 from typing import Self
 
@@ -64,6 +65,8 @@ class PrivateNetwork:
         return [nsenter, "--target", inside, "--user", "--net", "--preserve-credentials"]
 
     async def inside(self, family: socket.AddressFamily) -> trio.socket.SocketType:
+        if sys.platform != "linux":
+            raise OSError("only Linux has a private network")
         async with self._lock:
             with trio.CancelScope(shield=True):
                 self._channel.send(bytes([family]))

@@ -22,8 +22,11 @@ CREDENTIAL_STORES = """
 .config/microsoft-edge snap/firefox snap/chromium .var/app
 .bashrc .bash_profile .profile .zshrc .zshenv .zprofile .config/fish .envrc .secrets
 .bash_history .zsh_history .python_history .psql_history .mysql_history .local/share/fish
-Library/Keychains Library/Cookies
+Library/Keychains Library/Cookies Library/Safari
+AppData/Roaming/gcloud AppData/Roaming/Mozilla AppData/Roaming/Microsoft/Credentials
+AppData/Local/Google AppData/Local/Microsoft/Edge AppData/Local/Microsoft/Credentials
 """.split()  # noqa: SIM905
+CREDENTIAL_STORES += [f"Library/Application Support/{name}" for name in ("Google", "Firefox")]
 SYSTEM_STORES = ("/etc/shadow", "/etc/gshadow", "/etc/ssl/private")
 ENV_FILE = re.compile(r"\.envrc|\.env(\..+)?|.+\.env", re.IGNORECASE)
 ENV_TEMPLATE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)

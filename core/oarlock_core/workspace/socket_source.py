@@ -4,6 +4,7 @@ Its standard input is a Unix socket. Each byte received names an address family.
 """
 
 import socket
+import sys
 
 
 def main() -> None:
@@ -12,7 +13,8 @@ def main() -> None:
     while family := channel.recv(1):
         try:
             with socket.socket(family[0]) as made:
-                socket.send_fds(channel, [b"!"], [made.fileno()])
+                if sys.platform == "linux":
+                    socket.send_fds(channel, [b"!"], [made.fileno()])
         except OSError:
             channel.send(b"?")
 

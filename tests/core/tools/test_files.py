@@ -4,6 +4,7 @@ import os
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from tests.support.calls import bash, changed, edit, picture, read, run_all, undo, write
 from tests.support.driver import CoreProcess
 from tests.support.repositories import write_files
@@ -152,6 +153,17 @@ def test_awkward_files_get_a_bounded_answer(session, project):
     for (_, words), result in zip(expected, results, strict=True):
         assert words in result["text"]
         assert len(result["text"]) < 60_000
+
+
+def test_an_image_is_scaled_down_and_survives_a_damaged_optional_chunk(session, project):
+    Image.new("RGB", (9000, 90)).save(project / "wide.png", icc_profile=b"profile")
+    whole = (project / "wide.png").read_bytes()
+    damaged = whole.replace(b"ICC Profile", b"XCC Profile")
+    assert damaged != whole
+    write_files(project, {"damaged.png": damaged, "cut.png": whole[:100]})
+    wide, mended, cut = run_all(session, read("wide.png"), read("damaged.png"), read("cut.png"))
+    assert wide["text"] == mended["text"] == "An image of 2000x20."
+    assert cut["status"] == "failed"
 
 
 def test_the_old_content_is_whole_when_the_disk_fills(model, env, project):
