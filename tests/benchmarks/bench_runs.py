@@ -1,11 +1,13 @@
 """What tracing costs in time and room, and the Runs page at many runs."""
 
+import os
 import statistics
 import sys
 import time
+from pathlib import Path
 
 from playwright.sync_api import sync_playwright
-from tests.support.driver import CoreProcess
+from tests.support.driver import CoreProcess, until
 from tests.support.seed_runs import seed_runs
 from tests.support.window import Window, virtual_display
 
@@ -49,17 +51,24 @@ def reads(project, steps):
     return [*calls, Reply("Done.")]
 
 
-def finish(core, session, script):
-    """Waits on the model, since asking for the status would be work for the core."""
-    core.model.add(*script)
+def finish(session, script):
+    """Waits on the model first, since asking for the status is work for the core."""
+    session.client.model.add(*script)
     session.send("Read them all.")
-    while core.model.steps:
+    while session.client.model.steps:
         time.sleep(0.05)
-    assert session.wait()["outcome"] == "completed"
+    until(lambda: not session.status()["activity"])
+
+
+def cpu_s(core):
+    """Of all its threads, once it has written every trace."""
+    core.call("run.list", day_start=0)
+    user, system = Path(f"/proc/{core.process.pid}/stat").read_text().rsplit(")")[-1].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def step_ms(bench, traced, steps):
-    """From each answer's start to the next request, which leaves out the model's own checks."""
+    """The wait from an answer's start to the next request, and the core's CPU time, per step."""
     answered, arrived = [], []
 
     class Arrivals(list):
@@ -77,17 +86,22 @@ def step_ms(bench, traced, steps):
     ):
         session = core.session(place.project)
         session.run(Call("list"))
-        model.bodies = Arrivals()
-        finish(core, session, map(timed, reads(place.project, steps)))
+        model.bodies, before = Arrivals(), cpu_s(core)
+        finish(session, map(timed, reads(place.project, steps)))
+        cpu = (cpu_s(core) - before) / steps
+        assert session.wait()["outcome"] == "completed"
         assert bool(core.call("run.list", day_start=0)["runs"]) == traced
     # The mean, because a batch of writes falls on few steps.
-    return 1000 * statistics.mean(b - a for a, b in zip(answered, arrived[1:], strict=False))
+    wait = statistics.mean(b - a for a, b in zip(answered, arrived[1:], strict=False))
+    return 1000 * wait, 1000 * cpu
 
 
 def overhead(bench):
-    pairs = [[step_ms(bench, on, 200 * bench.scale) for on in (True, False)] for _ in range(5)]
-    traced, untraced = map(min, zip(*pairs, strict=True))
-    return Figure("A step with tracing", traced, "ms", untraced, "without", limit=1.15)
+    """Writes can hide behind the model's own time, so CPU time is compared as well."""
+    rounds = [[step_ms(bench, on, 300 * bench.scale) for on in (True, False)] for _ in range(5)]
+    for index, name in enumerate(("A step with tracing", "A step with tracing, CPU time")):
+        traced, untraced = (min(pair[side][index] for pair in rounds) for side in (0, 1))
+        yield Figure(name, traced, "ms", untraced, "without", limit=1.15)
 
 
 def store_size(bench):
@@ -96,7 +110,8 @@ def store_size(bench):
         with CoreProcess(model, place.env) as core:
             core.call("settings.update", context_window=10**7)
             session = core.session(place.project)
-            finish(core, session, reads(place.project, steps))
+            finish(session, reads(place.project, steps))
+            assert session.wait()["outcome"] == "completed"
             assert not session.entries("compaction")
         size = sum(path.stat().st_size for path in place.root.glob("data/traces.db*"))
         allowed = 3 * len(model.bodies[-1]) + 4000 * steps
@@ -127,7 +142,7 @@ def opening_ms(bench, playwright, display, runs, steps=0):
 
 
 def measure(bench):
-    yield overhead(bench)
+    yield from overhead(bench)
     yield store_size(bench)
     runs, steps = 50_000 * bench.scale, 2500 * bench.scale
     with virtual_display() as display, sync_playwright() as playwright:

@@ -75,5 +75,10 @@ def _difference(old: list[Section], new: list[Section]) -> tuple[int, str, str] 
         if before != after:
             characters = enumerate(itertools.zip_longest(before.text, after.text))
             start = max(0, next((at for at, (a, b) in characters if a != b), 0) - EXCERPT // 4)
-            return number, before.text[start : start + EXCERPT], after.text[start : start + EXCERPT]
+            return number, _excerpt(before.text, start), _excerpt(after.text, start)
     return None
+
+
+def _excerpt(text: str, start: int) -> str:
+    end = start + EXCERPT
+    return "…" * (start > 0) + text[start:end] + "…" * (len(text) > end)

@@ -1,5 +1,6 @@
 """A request's body, in either wire format, as text for people to read."""
 
+import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -57,7 +58,12 @@ def _block(block: dict[str, Any]) -> str:
             return f"→ {block['name']} {_json(block['input'])}"
         case "tool_result":
             return f"← {_content(block['content'])}"
-    return f"[{block['type']}]"
+    # The checksum tells one image from another, for the reader and for a cache miss.
+    return f"[{block['type']} {zlib.crc32(msgspec.json.encode(_unmarked(block))):08x}]"
+
+
+def _unmarked(block: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in block.items() if key != "cache_control"}
 
 
 def request_sections(body: bytes, part: PayloadPart) -> list[Section]:

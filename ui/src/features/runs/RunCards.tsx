@@ -11,11 +11,11 @@ import { RunBadges, Status } from "./marks";
 
 function Measure({ text, share, colour }: { text: string; share: number; colour: string }) {
   return (
-    <span className="@2xl:w-26 w-22 shrink-0 text-ink-soft text-xs tabular-nums">
+    <span className="@3xl:w-32 w-21 shrink-0 text-ink-soft tabular-nums">
       {share > 0 && (
         <>
           <span className="block truncate">{text}</span>
-          <span className="mt-1 block h-1 rounded-full bg-paper-hover">
+          <span className="block h-0.75 rounded-full bg-paper-hover">
             <span
               className={`block h-full min-w-1 rounded-full ${colour}`}
               style={{ width: `${share * 100}%` }}
@@ -44,38 +44,34 @@ function Card({ run, now, most, onOpen }: CardProps) {
     <button
       type="button"
       onClick={onOpen}
-      className="flex w-full items-center gap-4 rounded-lg border bg-surface px-3.5 py-2.5 text-left -outline-offset-1 hover:border-line-strong hover:shadow-card"
+      className="block w-full space-y-1 rounded-lg border bg-surface px-3.5 py-2.5 text-left -outline-offset-1 hover:border-line-strong hover:shadow-card"
     >
-      <span className="min-w-0 flex-1 space-y-0.5">
-        <span className="flex items-center gap-2">
-          <span className="truncate font-medium">
-            {inert(run.title) || t("sidebar.newSession")}
-          </span>
-          <RunBadges run={run} />
-          {!run.prompt.startsWith(run.title.replace(/…$/, "")) && (
-            <span className="flex-1 truncate text-ink-muted text-xs">· {inert(run.prompt)}</span>
-          )}
+      <span className="flex items-center gap-2">
+        <span className="truncate font-medium">{inert(run.title) || t("sidebar.newSession")}</span>
+        <RunBadges run={run} />
+        <span className="flex-1 truncate text-ink-soft text-xs">
+          {!run.prompt.startsWith(run.title.replace(/…$/, "")) && inert(run.prompt)}
         </span>
-        <span className="flex items-start gap-2 text-xs">
-          <Status status={run.status} />
-          <span title={inert(run.project)} className="wrap-anywhere line-clamp-2 text-ink-muted">
-            {inert(details.filter(Boolean).join(" · "))}
-          </span>
-        </span>
+        <time
+          dateTime={new Date(run.started_at).toISOString()}
+          title={format.instant(run.started_at)}
+          className="shrink-0 text-ink-muted text-xs tabular-nums"
+        >
+          {format.ago(now - run.started_at)}
+        </time>
       </span>
-      <Measure text={format.duration(ms)} share={ms / most.ms} colour="bg-trace-1" />
-      <Measure
-        text={t("agents.tokens", { tokens: format.tokens(run.tokens) })}
-        share={run.tokens / most.tokens}
-        colour="bg-trace-2"
-      />
-      <time
-        dateTime={new Date(run.started_at).toISOString()}
-        title={format.instant(run.started_at)}
-        className="w-19 shrink-0 text-right text-ink-muted text-xs tabular-nums"
-      >
-        {format.ago(now - run.started_at)}
-      </time>
+      <span className="flex items-start gap-3 text-xs">
+        <Status status={run.status} />
+        <span title={inert(run.project)} className="wrap-anywhere min-w-0 flex-1 text-ink-muted">
+          {inert(details.filter(Boolean).join(" · "))}
+        </span>
+        <Measure text={format.duration(ms)} share={ms / most.ms} colour="bg-trace-1" />
+        <Measure
+          text={t("agents.tokens", { tokens: format.tokens(run.tokens) })}
+          share={run.tokens / most.tokens}
+          colour="bg-trace-2"
+        />
+      </span>
     </button>
   );
 }

@@ -44,20 +44,20 @@ function Bar({ span, colour, scale }: { span: Span; colour: string; scale: Scale
 
 function Marks({ span: { permission, missed_cache, status } }: { span: Span }) {
   const { t } = useTranslation();
-  const approved = permission === "approved";
+  const stopped = permission === "denied" || permission === "refused";
   return (
     <>
       {permission && permission !== "allowed" && (
         <Mark
-          icon={approved ? ShieldCheck : ShieldX}
+          icon={stopped ? ShieldX : ShieldCheck}
           label={t(`runs.permission.${permission}`)}
-          colour={approved ? "text-status-success" : "text-status-danger"}
+          colour={stopped ? "text-status-danger" : "text-status-success"}
         />
       )}
       {missed_cache && (
         <Mark icon={DatabaseZap} label={t("runs.miss.title")} colour="text-status-warning" />
       )}
-      {status !== "completed" && <Status iconOnly status={status} />}
+      {status !== "completed" && !stopped && <Status iconOnly status={status} />}
     </>
   );
 }
