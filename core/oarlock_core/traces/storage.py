@@ -81,11 +81,12 @@ class TraceStorage:
         while True:
             await self._due.wait()
             await trio.sleep(BATCH_S)
+            self._due = trio.Event()
             await self.flush()
 
     async def flush(self) -> None:
         async with self._lock:
-            pending, self._pending, self._due = self._pending, {}, trio.Event()
+            pending, self._pending = self._pending, {}
             if not pending:
                 return
             try:

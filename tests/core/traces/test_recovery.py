@@ -1,8 +1,9 @@
-"""The trace store after a failed write, and after expiry in the middle of a turn."""
+"""Writing traces: unprompted, after a failure, and after expiry in the middle of a turn."""
 
 from pathlib import Path
 
 import apsw
+from tests.support.driver import until
 
 from oarlock_core.scripted import Reply
 from oarlock_core.store.requests import Chain, SentRequest
@@ -35,3 +36,11 @@ def test_a_request_is_whole_after_the_one_before_it_expired(tmp_path):
     tables.requests.expire(before=2)
     tables.requests.add(SentRequest("s", "r", "2", 3, False, [b"a", b"b", b"c", b"."]), chain)
     assert list(map(tables.requests.body, tables.requests.of_session("s"))) == [None, b"abc."]
+
+
+def test_traces_are_written_and_announced_though_nobody_reads_them(core, session, env):
+    assert core.call("run.list", day_start=0)["runs"] == []
+    session.turn("Hello", Reply("Yes."))
+    database = apsw.Connection(str(Path(env["OARLOCK_HOME"], "traces.db")))
+    until(lambda: database.execute("SELECT status FROM runs").get == "completed", "the write")
+    until(lambda: any(event["params"] == {"topics": ["runs"]} for event in core.events), "the news")

@@ -1,5 +1,5 @@
 import { ArrowLeft, Hourglass, X } from "lucide-react";
-import { useState } from "react";
+import { useCallback, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { RunDetail } from "@/bridge";
 import { Button, CopyButton } from "@/components/Button";
@@ -126,6 +126,12 @@ function RunView(props: ViewProps) {
 export function RunDrawer({ runId, onClose }: { runId: string; onClose(): void }) {
   const [visit, setVisit] = useState<Visit & { lead?: Visit }>({ runId });
   const { lead } = visit;
+  const select = useCallback((spanId: string) => setVisit((at) => ({ ...at, spanId })), []);
+  const openChild = useCallback(
+    (spanId: string, child: string) =>
+      setVisit((at) => ({ runId: child, lead: { ...at, spanId } })),
+    [],
+  );
   return (
     <Modal
       onClose={onClose}
@@ -135,8 +141,8 @@ export function RunDrawer({ runId, onClose }: { runId: string; onClose(): void }
         key={visit.runId}
         runId={visit.runId}
         spanId={visit.spanId}
-        onSelect={(spanId) => setVisit({ ...visit, spanId })}
-        onChild={(spanId, child) => setVisit({ runId: child, lead: { ...visit, spanId } })}
+        onSelect={select}
+        onChild={openChild}
         onBack={lead && (() => setVisit(lead))}
         onClose={onClose}
       />

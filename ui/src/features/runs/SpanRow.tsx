@@ -1,4 +1,5 @@
 import { ArrowUpRight, ChevronRight, DatabaseZap, ShieldCheck, ShieldX } from "lucide-react";
+import { memo } from "react";
 import { useTranslation } from "react-i18next";
 import type { Span } from "@/bridge";
 import { Badge } from "@/components/Field";
@@ -66,13 +67,14 @@ type Props = {
   row: Row;
   scale: Scale;
   selected: boolean;
-  onSelect(): void;
-  onFold(): void;
+  onSelect(spanId: string): void;
+  onFold(spanId: string): void;
   onChild(spanId: string, runId: string): void;
 };
 
 /** The tree around it has the keyboard, so its buttons are no tab stops. */
-export function SpanRow({ row, scale, selected, onSelect, onFold, onChild }: Props) {
+export const SpanRow = memo(function SpanRow(props: Props) {
+  const { row, scale, selected, onSelect, onFold, onChild } = props;
   const { t } = useTranslation();
   const format = useFormat();
   const { span, open } = row;
@@ -86,7 +88,7 @@ export function SpanRow({ row, scale, selected, onSelect, onFold, onChild }: Pro
       aria-level={row.parent ? 2 : 1}
       aria-selected={selected}
       aria-expanded={row.children > 0 ? open : undefined}
-      onMouseDown={onSelect}
+      onMouseDown={() => onSelect(span.id)}
       className={cx(
         COLUMNS,
         "h-7 select-none items-center -outline-offset-2 outline-clay",
@@ -99,7 +101,7 @@ export function SpanRow({ row, scale, selected, onSelect, onFold, onChild }: Pro
             type="button"
             tabIndex={-1}
             aria-label={t(open ? "runs.fold" : "runs.unfold")}
-            onClick={onFold}
+            onClick={() => onFold(span.id)}
             className="-mr-1.5 grid size-6 shrink-0 place-items-center text-ink-muted hover:text-ink"
           >
             <ChevronRight className={cx("size-3", open && "rotate-90")} />
@@ -132,4 +134,4 @@ export function SpanRow({ row, scale, selected, onSelect, onFold, onChild }: Pro
       </span>
     </div>
   );
-}
+});

@@ -1,4 +1,4 @@
-import { type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
+import { type KeyboardEvent, useCallback, useEffect, useMemo, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
 import type { RunDetail, Span } from "@/bridge";
@@ -41,7 +41,10 @@ export function Waterfall({ detail: { run, spans }, now, selected, onSelect, onC
   const tree = useRef<HTMLDivElement>(null);
   const list = useRef<VirtualizerHandle>(null);
   const length = Math.max(1, durationOf(run, now));
-  const scale = { start: run.started_at, length, now, ticks: ticks(length) };
+  const scale = useMemo(
+    () => ({ start: run.started_at, length, now, ticks: ticks(length) }),
+    [run.started_at, length, now],
+  );
   const index = rows.findIndex((row) => row.span.id === selected.id);
   const groups = rows.filter((row) => row.children > 0);
   const anyOpen = groups.some((row) => row.open);
@@ -51,13 +54,17 @@ export function Waterfall({ detail: { run, spans }, now, selected, onSelect, onC
     list.current?.scrollToIndex(index, { align: "nearest" });
   }, [index]);
 
-  function toggle(spanId: string) {
-    const next = new Set(folded);
-    if (!next.delete(spanId)) next.add(spanId);
-    setFolded(next);
-    onSelect(spanId);
-    tree.current?.focus();
-  }
+  const toggle = useCallback(
+    (spanId: string) => {
+      setFolded((before) => {
+        const next = new Set(before);
+        return next.delete(spanId) ? next : next.add(spanId);
+      });
+      onSelect(spanId);
+      tree.current?.focus();
+    },
+    [onSelect],
+  );
 
   function toggleAll() {
     setFolded(new Set(anyOpen ? groups.map((row) => row.span.id) : []));
@@ -118,8 +125,8 @@ export function Waterfall({ detail: { run, spans }, now, selected, onSelect, onC
               row={row}
               scale={scale}
               selected={row.span.id === selected.id}
-              onSelect={() => onSelect(row.span.id)}
-              onFold={() => toggle(row.span.id)}
+              onSelect={onSelect}
+              onFold={toggle}
               onChild={onChild}
             />
           )}
