@@ -17,6 +17,7 @@ from PySide6.QtWebEngineCore import (
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
 from .frame import Frame
+from .qt_names import stand_in_for_qtpy
 from .requirements import HEADLESS_HINT, PAGE
 
 GRANTS_DEVICES = "--use-fake-ui-for-media-stream"
@@ -111,7 +112,6 @@ def _start_qt() -> None:
     """Where Qt cannot reach a screen it aborts, and the log alone would say why."""
     if sys.platform == "linux" and os.geteuid() == 0:
         os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # Chromium refuses to sandbox root.
-    os.environ["QT_API"] = "pyside6"
     said: list[str] = []
 
     def listen(kind: QtMsgType, context: object, message: str) -> None:
@@ -132,6 +132,7 @@ def _start_qt() -> None:
 
 def _adapt_pywebview() -> None:
     """Must run before the web engine starts, which reads its flags once."""
+    stand_in_for_qtpy()
     from webview.platforms import qt
     from webview.util import environ_append
 

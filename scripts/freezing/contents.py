@@ -18,10 +18,9 @@ ROOT = Path(__file__).parents[2]
 HOOKED = ("pyside6*", "shiboken6", "qtpy", "pywebview", "pillow", "pyobjc*", "pywin32", "pythonnet")
 UNWANTED_MODULES = ("*.__main__", "*.*tests*", "apsw.*", "cffi.*", "pycparser*", "*.mypy")
 EXCLUDED = (
-    *("tkinter", "readline", "curses"),
+    *("tkinter", "readline", "curses", "qtpy"),
     # Their hooks would collect all of QML. The web engine needs only their libraries.
     *("PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtQuickWidgets", "PySide6.QtPositioning"),
-    *("PySide6.QtDataVisualization", "PySide6.QtTest"),
 )
 
 # Thousands of plain modules, which would double the build's time if they were analysed.

@@ -1,9 +1,12 @@
 """Real turns through what ships. Named so that only scripts/test-packages collects it."""
 
+import functools
 import os
 import shlex
 import signal
 import subprocess
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -101,6 +104,21 @@ def test_the_other_commands(installed, project, model):
     assert "a forbidden write was refused" in report
     assert "There is no display" in report
     assert ("_internal/bin/rg" in report) == installed.frozen
+
+
+@only("wheel", "folder")
+def test_what_is_imported_late(installed, project, model, tmp_path):
+    (tmp_path / "index.html").write_text("<h1>A heading</h1>")
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        calls = [Call("web_fetch", url=f"http://127.0.0.1:{site.server_port}/")]
+        model.add(Reply(calls=calls), Reply("Read."))
+        openai = {"OPENAI_API_KEY": model.key, "OPENAI_BASE_URL": model.url}
+        installed.run("run", "--mode", "unrestricted", "--model", "openai/any", "Go.", **openai)
+        site.shutdown()
+    results = [m["content"] for m in model.requests[-1]["messages"] if m["role"] == "tool"]
+    assert "# A heading" in results[0]
 
 
 @only("folder")
