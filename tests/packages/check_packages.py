@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
-
-from oarlock_core.scripted import Call, Reply
 from tests.support.driver import until
 from tests.support.processes import descendants, survivors
 from tests.support.window import Window, virtual_display
+
+from oarlock_core.scripted import Call, Reply
 
 CHINESE = "这是一个用旧编码保存的文件，里面写着一些普通的中文句子。"
 COMMAND = "id -u >uid; env >variables; touch ~/escaped; cat /proc/1/comm"

@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 import pytest
-
 from tests.support.driver import PATIENCE_S
 
 PROGRAMS = {"wheel": "wheel/bin/oarlock", "file": "oarlock", "folder": "oarlock-folder/oarlock"}
