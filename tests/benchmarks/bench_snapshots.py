@@ -24,9 +24,8 @@ def measure(bench):
     count = 50_000 * bench.scale
     with repository(bench, count) as place:
         first_ever, _ = overhead(place)
-        first, large = overhead(place)
+        _, large = overhead(place)
         status = program_ms(place, "git", "status", "--short")
     allowed = 1.5 * status + small
     yield Figure(f"The same, {count:,} files", large, "ms", allowed, "1.5 × git status + that", 1)
-    yield Figure("There, a turn's first command, if the model answers at once", first / 1000, "s")
     yield Figure("There, the first command ever, which copies the files", first_ever / 1000, "s")

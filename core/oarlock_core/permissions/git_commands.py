@@ -54,7 +54,7 @@ def read_git(words: Words, exists: Callable[[str], bool]) -> GitCommand:
     elsewhere = any(word in ("-C", "--work-tree") for word in leading)
     if danger := _danger(name, words, lambda word: exists(word) or (elsewhere and "." in word)):
         kinds.add(danger)
-    configures = name in CONFIGURING or _sets_upstream(name, words)
+    configures = name in CONFIGURING or _configures(name, words)
     takes_programs = name in ("rebase", "bisect", "filter-branch", "difftool", "mergetool")
     open_ended = not (leading or configures or takes_programs or name in REMOTE)
     return GitCommand(kinds, configures, ["git", name] if open_ended else None)
@@ -71,11 +71,16 @@ def _only_lists(name: str, words: Words) -> bool:
     return next(iter(named), None) in LISTING_SUBCOMMANDS.get(name, ())
 
 
-def _sets_upstream(name: str, words: Words) -> bool:
+def _configures(name: str, words: Words) -> bool:
+    """A branch's upstream is kept in the config, and a worktree has a config of its own."""
+    named = operands(words)
+    if name == "worktree":
+        return named[:1] != ["add"]
     if name == "branch":
         return has_flag(words, "dDmMcCut", "delete", "move", "set-upstream-to", "unset-upstream")
     if name in ("checkout", "switch"):
-        return has_flag(words, "t", "track")
+        from_remote = has_flag(words, "bBcC", "create") and "/" in str(named[1:])
+        return from_remote or has_flag(words, "t", "track")
     return name == "push" and has_flag(words, "u", "set-upstream")
 
 

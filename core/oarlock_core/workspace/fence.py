@@ -124,6 +124,8 @@ class Fence:
         if access.read_only:
             zones[self.project] = "read"
         for git_dir in git_dirs:
+            if access.git == "configure" and git_dir.is_relative_to(self.project):
+                continue  # Such a command may remove a worktree or a submodule.
             writable = access.git != "read" and git_dir.is_dir()
             zones[git_dir] = "write" if writable else "read"
             if writable and access.git == "write":

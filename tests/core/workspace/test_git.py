@@ -66,6 +66,23 @@ def test_a_commit_keeps_its_hooks_and_filters_but_cannot_change_them(session, pr
     assert answer(session, write(".git/hooks/x", ""), "deny")[0]["headline"] == "write_protected"
 
 
+def test_approved_git_commands_do_their_work(session, project, tmp_path):
+    make_repository(project, {"a": "one\n"})
+    git(project, "remote", "add", "origin", make_repository(tmp_path / "origin", {"b": ""}))
+    for command in (
+        "echo two > a; git stash -q && git stash pop -q && git commit -qam Two",
+        "git worktree add -q inner",
+        "git worktree remove inner",
+        "git fetch -q origin",
+        "git switch -qc theirs origin/main",
+        "git switch -q main && git branch -D inner",
+    ):
+        _, result = answer(session, bash(command))
+        assert (result["status"], "error" in result["text"]) == ("ok", False), result["text"]
+    assert git(project, "config", "branch.theirs.remote") == "origin"
+    assert not (project / "inner").exists()
+
+
 def test_a_planted_git_file_opens_no_credential_store(session, env):
     store = make_repository(Path(env["HOME"], ".password-store"), {"entry": "made up"})
     _, result = run_all(
