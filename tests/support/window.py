@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import socket
 import subprocess
 from pathlib import Path
@@ -84,6 +85,40 @@ class Window:
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
 
+    def open_folder(self, folder):
+        """As the bridge does when `oarlock FOLDER` is run while the window is open."""
+        message = {"kind": "folder_opened", "folder": str(folder)}
+        self.page.evaluate("(message) => oarlockReceive([message])", message)
+
+    def turn(self, text):
+        """Sends a message to an idle session, and waits for its turn to end."""
+        self.send(text)
+        expect(self.composer).to_have_value("")
+        self.wait_until_idle()
+
+    def row(self, kind):
+        """The transcript's rows of one kind, such as `user`, `text`, `call` or `plan`."""
+        return self.page.locator(f"[data-row={kind}]")
+
+    @property
+    def approval(self):
+        return self.page.locator("[data-prompt=approval]")
+
+    def command(self, words):
+        """Runs the palette's first match. Commands answer to their English ids in any language."""
+        self.page.keyboard.press("Control+k")
+        self.page.get_by_role("dialog").get_by_role("combobox").fill(words)
+        self.page.keyboard.press("Enter")
+
+    def choose_mode(self, name):
+        self.page.get_by_role("button", name="Permission mode").click()
+        self.page.get_by_role("menuitemradio", name=re.compile(f"^{name}")).click()
+        expect(self.button(f"Permission mode: {name}")).to_be_visible()
+
+    def wait_until_idle(self):
+        expect(self.row("pending")).to_have_count(0)
+        expect(self.page.locator("[data-activity]")).to_have_count(0)
+
     def core_pid(self):
         found = ["pgrep", "-P", str(self.process.pid), "-f", " core$"]
         return int(until(lambda: subprocess.run(found, capture_output=True).stdout, "the core"))
@@ -91,6 +126,11 @@ class Window:
     def xdotool(self, *arguments):
         command = ["xdotool", *map(str, arguments)]
         return subprocess.check_output(command, env=self.env, text=True, timeout=PATIENCE_S)
+
+    def answer_file_dialog(self, title, path):
+        dialog = self.xdotool("search", "--sync", "--onlyvisible", "--name", title).split()[-1]
+        self.xdotool("windowfocus", "--sync", dialog, "key", "ctrl+a", "type", "--delay", 1, path)
+        self.xdotool("key", "Return")
 
     def resize(self, width, height=900):
         found = self.xdotool("search", "--onlyvisible", "--pid", self.process.pid, "--all").split()

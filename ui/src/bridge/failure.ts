@@ -11,6 +11,7 @@ export const HOST_ERROR_CODES = [
   "no_file_manager",
   "save_failed",
   "drafts_not_saved",
+  "out_of_range",
 ] as const;
 
 export type HostErrorCode = (typeof HOST_ERROR_CODES)[number];

@@ -75,6 +75,7 @@ export function Composer() {
     <>
       <FailureNotice failure={refusal?.key === key ? refusal.failure : null} actions={dismiss} />
       <div
+        data-activity={busy || undefined}
         className={cx(
           "relative shrink-0 rounded-xl border bg-surface shadow-card has-[textarea:focus]:border-clay/70",
           dragging ? "border-clay border-dashed" : "border-line-strong",

@@ -4,25 +4,29 @@ import {
   Hand,
   ListChecks,
   type LucideIcon,
-  Pencil,
+  Search,
   Settings,
   ShieldCheck,
   ShieldOff,
 } from "lucide-react";
-import { type ComponentProps, useState } from "react";
+import { type ComponentProps, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useShallow } from "zustand/shallow";
 import type { Effort, Mode } from "@/bridge";
 import { Button } from "@/components/Button";
 import { Dialog } from "@/components/Dialog";
-import { Field } from "@/components/Field";
 import { Menu, MenuChoices, MenuItem, MenuSeparator } from "@/components/Menu";
 import { usePane } from "@/features/conversation/pane";
+import { mainInput } from "@/features/prompts/usePromptFocus";
 import { cx } from "@/lib/cx";
 import { inert } from "@/lib/inert";
 import { attempt, configure, openSettings } from "@/state/controller";
 import { type Configuration, configurationOf, modelOf } from "@/state/selectors";
 import { useApp } from "@/state/store";
+import { ModelSearch } from "./ModelSearch";
+
+/** Some providers list hundreds; the rest are found by search. */
+const MODELS_IN_MENU = 12;
 
 const MODES: [Mode, LucideIcon][] = [
   ["plan", ListChecks],
@@ -36,6 +40,29 @@ function useConfiguration() {
   const configuration = useApp(useShallow((state) => configurationOf(state, sessionId)));
   const choose = (choice: Partial<Configuration>) => attempt(configure(sessionId, choice));
   return { ...configuration, choose };
+}
+
+/** Once a choice is made, typing goes on. Escape leaves the focus on the menu's button. */
+function PickerMenu(props: ComponentProps<typeof Menu>) {
+  const escaped = useRef(false);
+  function onCloseAutoFocus(event: Event) {
+    const input = mainInput();
+    if (input && !escaped.current && document.activeElement === document.body) {
+      event.preventDefault();
+      input.focus();
+    }
+    escaped.current = false;
+  }
+  return (
+    <Menu
+      side="top"
+      onEscapeKeyDown={() => {
+        escaped.current = true;
+      }}
+      onCloseAutoFocus={onCloseAutoFocus}
+      {...props}
+    />
+  );
 }
 
 function Trigger({
@@ -58,37 +85,6 @@ function Trigger({
   );
 }
 
-function OtherModelDialog(props: {
-  model: string;
-  onChoose(model: string): void;
-  onClose(): void;
-}) {
-  const { t } = useTranslation();
-  const [id, setId] = useState(props.model);
-  return (
-    <Dialog
-      title={t("picker.otherModelTitle")}
-      confirm={t("picker.use")}
-      disabled={!id.trim()}
-      onClose={props.onClose}
-      onConfirm={() => {
-        props.onChoose(id.trim());
-        props.onClose();
-      }}
-    >
-      <Field
-        data-autofocus
-        label={t("picker.modelId")}
-        hint={t("picker.modelIdHint")}
-        className="font-mono"
-        value={id}
-        onFocus={(event) => event.target.select()}
-        onChange={(event) => setId(event.target.value)}
-      />
-    </Dialog>
-  );
-}
-
 export function ModelPicker() {
   const { t } = useTranslation();
   const { model, choose } = useConfiguration();
@@ -102,8 +98,7 @@ export function ModelPicker() {
   const unlisted = { id: "", name: t("picker.model"), models: [{ id: model, name: model }] };
   return (
     <>
-      <Menu
-        side="top"
+      <PickerMenu
         trigger={<Trigger name={t("picker.model")} value={inert(known?.name ?? model)} />}
       >
         {(known ? groups : [unlisted, ...groups]).map(({ id, name, models }) => (
@@ -111,21 +106,22 @@ export function ModelPicker() {
             key={id}
             title={inert(name)}
             value={model}
-            choices={models.map((each) => ({ value: each.id, label: inert(each.name) }))}
+            choices={models
+              .filter((each, index) => index < MODELS_IN_MENU || each.id === model)
+              .map((each) => ({ value: each.id, label: inert(each.name) }))}
             onChange={(next) => choose({ model: next })}
           />
         ))}
         <MenuSeparator />
-        <MenuItem icon={Pencil} onSelect={() => setTyping(true)}>
+        <MenuItem icon={Search} onSelect={() => setTyping(true)}>
           {t("picker.otherModel")}
         </MenuItem>
         <MenuItem icon={Settings} onSelect={() => openSettings("models")}>
           {t("picker.manage")}
         </MenuItem>
-      </Menu>
+      </PickerMenu>
       {typing && (
-        <OtherModelDialog
-          model={model}
+        <ModelSearch
           onChoose={(next) => choose({ model: next })}
           onClose={() => setTyping(false)}
         />
@@ -143,10 +139,7 @@ export function EffortPicker() {
   const value = effort && efforts.includes(effort) ? effort : "default";
   const label = (level: Effort | "default") => t(`picker.efforts.${level}`);
   return (
-    <Menu
-      side="top"
-      trigger={<Trigger icon={Gauge} name={t("picker.effort")} value={label(value)} />}
-    >
+    <PickerMenu trigger={<Trigger icon={Gauge} name={t("picker.effort")} value={label(value)} />}>
       <MenuChoices
         title={t("picker.effort")}
         value={value}
@@ -156,7 +149,7 @@ export function EffortPicker() {
         }))}
         onChange={(level) => choose({ effort: level === "default" ? null : level })}
       />
-    </Menu>
+    </PickerMenu>
   );
 }
 
@@ -183,7 +176,7 @@ export function ModePicker() {
   );
   return (
     <>
-      <Menu side="top" trigger={trigger}>
+      <PickerMenu trigger={trigger}>
         <MenuChoices
           title={t("picker.mode")}
           value={mode}
@@ -192,7 +185,7 @@ export function ModePicker() {
             next === "unrestricted" ? setConfirming(mode !== next) : choose({ mode: next })
           }
         />
-      </Menu>
+      </PickerMenu>
       {confirming && (
         <Dialog
           danger

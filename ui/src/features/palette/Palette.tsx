@@ -2,9 +2,9 @@ import { MessageSquare, Search, SearchX } from "lucide-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { SearchHit } from "@/bridge";
-import { CENTRED, Modal, ModalTitle } from "@/components/Dialog";
 import { Empty, Loading } from "@/components/Feedback";
-import { type Option, OptionList, useOptionList } from "@/components/OptionList";
+import type { Option } from "@/components/OptionList";
+import { matcher, SearchModal } from "@/components/SearchModal";
 import { FailureNotice } from "@/features/shell/Failures";
 import { useDebounced } from "@/lib/hooks";
 import { inert } from "@/lib/inert";
@@ -47,8 +47,8 @@ export function Palette({ searchOnly }: { searchOnly: boolean }) {
   const commands = useCommands();
   const sessions = useApp((state) => state.stored.sessions);
   const project = useApp((state) => state.local.project);
-  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = (label: string) => words.every((word) => label.toLowerCase().includes(word));
+  const typed = text.trim() !== "";
+  const matches = matcher(text);
   const closing = (action: () => unknown) => () => {
     closeOverlay();
     action();
@@ -58,7 +58,7 @@ export function Palette({ searchOnly }: { searchOnly: boolean }) {
     ...commands
       .filter(({ id, label }) => !searchOnly && matches(`${label} ${id}`))
       // Commands that only pick a setting would bury the rest until they are asked for.
-      .filter(({ id }) => words.length > 0 || !id.includes(" "))
+      .filter(({ id }) => typed || !id.includes(" "))
       .map(({ id, label, icon: Icon, key, run }) => ({
         id,
         group: t("palette.commands"),
@@ -85,38 +85,24 @@ export function Palette({ searchOnly }: { searchOnly: boolean }) {
           </>
         ),
       })),
-    ...(words.length > 0 ? (hits.data ?? []) : []).map((hit) => ({
+    ...(typed ? (hits.data ?? []) : []).map((hit) => ({
       id: `${hit.session_id} ${hit.entry_id}`,
       group: t("palette.messages"),
       choose: closing(() => attempt(openMessage(hit.session_id, hit.entry_id, hit.position))),
       content: <Hit hit={hit} />,
     })),
   ];
-  const list = useOptionList(options, text);
   const title = t(searchOnly ? "command.search" : "palette.placeholder");
   const searching = hits.loading || settled !== text;
 
   return (
-    <Modal onClose={closeOverlay} className={`${CENTRED} max-w-xl`}>
-      <ModalTitle className="sr-only">{title}</ModalTitle>
-      <div className="flex shrink-0 items-center gap-2.5 border-b px-3.5">
-        <Search className="size-4 text-ink-muted" />
-        <input
-          data-autofocus
-          role="combobox"
-          aria-expanded={options.length > 0}
-          aria-label={title}
-          placeholder={title}
-          spellCheck={false}
-          maxLength={200}
-          value={text}
-          {...list.inputProps}
-          onChange={(event) => setText(event.target.value)}
-          onKeyDown={(event) => list.handleKey(event)}
-          className="h-11.5 flex-1 bg-transparent text-base outline-none"
-        />
-      </div>
-      <OptionList list={list} label={t("palette.results")} />
+    <SearchModal
+      title={title}
+      text={text}
+      options={options}
+      onType={setText}
+      onClose={closeOverlay}
+    >
       {hits.failure ? (
         <div className="p-3">
           <FailureNotice failure={hits.failure} onRetry={hits.reload} />
@@ -127,11 +113,11 @@ export function Palette({ searchOnly }: { searchOnly: boolean }) {
           <Loading />
         ) : (
           <Empty
-            icon={words.length > 0 ? SearchX : Search}
-            title={t(words.length > 0 ? "palette.nothing" : "palette.hint")}
+            icon={typed ? SearchX : Search}
+            title={t(typed ? "palette.nothing" : "palette.hint")}
           />
         ))
       )}
-    </Modal>
+    </SearchModal>
   );
 }

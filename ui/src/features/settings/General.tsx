@@ -1,18 +1,18 @@
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
-import { type DiskUse, type Language, Refusal, type Settings } from "@/bridge";
+import type { DiskUse, Language } from "@/bridge";
 import { Button } from "@/components/Button";
-import { CONTROL, Input, Segmented } from "@/components/Field";
+import { CONTROL, Segmented } from "@/components/Field";
 import { FailureNotice, Loaded } from "@/features/shell/Failures";
 import { LOCALE_NAMES } from "@/lib/i18n";
-import { isPlainEnter } from "@/lib/keys";
 import { attempt, cleanStorage, queries, updateSettings } from "@/state/controller";
 import { useAction, useFormat, useQuery } from "@/state/hooks";
 import { useApp } from "@/state/store";
+import { NumberSetting } from "./NumberSetting";
 import { Panel, Setting } from "./Panel";
 import { THEMES } from "./sections";
 
-const STORES = ["database", "attachments", "snapshots", "caches", "outputs"] as const;
+const STORES = ["database", "traces", "attachments", "snapshots", "caches", "outputs"] as const;
 const totalOf = (use: DiskUse) => STORES.reduce((total, store) => total + use[store], 0);
 
 function TimeZone({ zone }: { zone: string | null }) {
@@ -42,42 +42,6 @@ function TimeZone({ zone }: { zone: string | null }) {
   );
 }
 
-function ContextWindow({ saved }: { saved: Settings["context_window"] }) {
-  const { t } = useTranslation();
-  const [text, setText] = useState(String(saved ?? ""));
-  const { failure, run } = useAction();
-  const save = () =>
-    run(async () => {
-      const digits = text.replace(/[\s,_]/g, "");
-      if (!/^(-?\d{1,15})?$/.test(digits)) {
-        throw new Refusal({ code: "context_size_invalid", params: { value: text } });
-      }
-      const wanted = digits ? Number(digits) : null;
-      if (wanted !== saved) await updateSettings({ context_window: wanted });
-    });
-  return (
-    <Setting
-      title={t("settings.general.contextWindow")}
-      hint={t("settings.general.contextWindowHint")}
-      below={<FailureNotice failure={failure} />}
-    >
-      <div className="w-56">
-        <Input
-          aria-label={t("settings.general.contextWindow")}
-          aria-invalid={failure !== null}
-          inputMode="numeric"
-          placeholder={t("settings.general.automatic")}
-          className="tabular-nums"
-          value={text}
-          onChange={(event) => setText(event.target.value)}
-          onBlur={save}
-          onKeyDown={(event) => isPlainEnter(event) && save()}
-        />
-      </div>
-    </Setting>
-  );
-}
-
 function Storage({ measured }: { measured: DiskUse }) {
   const { t } = useTranslation();
   const format = useFormat();
@@ -91,7 +55,7 @@ function Storage({ measured }: { measured: DiskUse }) {
       : t("settings.general.nothingFreed");
   return (
     <Panel title={t("settings.general.storage")}>
-      <dl className="grid grid-cols-[repeat(auto-fit,minmax(7rem,1fr))] gap-3 px-4 py-3">
+      <dl className="grid grid-cols-[repeat(auto-fit,minmax(6rem,1fr))] gap-3 px-4 py-3">
         {STORES.map((store) => (
           <div key={store}>
             <dt className="text-ink-muted text-xs">{t(`settings.general.stores.${store}`)}</dt>
@@ -154,7 +118,20 @@ export function General() {
           />
         </Setting>
         <TimeZone zone={settings.time_zone} />
-        <ContextWindow saved={settings.context_window} />
+      </Panel>
+      <Panel title={t("settings.general.limits")}>
+        <NumberSetting
+          field="context_window"
+          name="contextWindow"
+          saved={settings.context_window}
+        />
+        <NumberSetting field="max_agents" name="maxAgents" saved={settings.max_agents} most={16} />
+        <NumberSetting
+          field="payload_days"
+          name="payloadDays"
+          saved={settings.payload_days}
+          most={3650}
+        />
       </Panel>
       <Loaded query={disk}>{(measured) => <Storage measured={measured} />}</Loaded>
       <p className="text-ink-muted text-xs">Oarlock {version}</p>

@@ -11,6 +11,7 @@ import {
   Hourglass,
   type LucideIcon,
   MessageCircleQuestion,
+  Plug,
   Search,
   SquareTerminal,
   Users,
@@ -70,11 +71,14 @@ const TOOLS: ToolLook[] = [
 ];
 const OTHER: ToolLook = { name: null, icon: Wrench, frame: "reading", open: false };
 
-/** An MCP tool's `mcp__server__tool` reads as `server › tool`. */
+const MCP: ToolLook = { ...OTHER, icon: Plug };
+const MCP_PREFIX = /^mcp__(.+?)__/;
+
+/** An MCP tool's `mcp__server__tool` reads as `server · tool`. */
 export function plainName(name: string): string {
-  return inert(name.slice(0, 64)).replace(/^mcp__(.+?)__/, "$1 › ");
+  return inert(name.slice(0, 64)).replace(MCP_PREFIX, "$1 · ");
 }
 
 export function describeTool(name: string): ToolLook {
-  return TOOLS.find((tool) => tool.name === name) ?? OTHER;
+  return TOOLS.find((tool) => tool.name === name) ?? (MCP_PREFIX.test(name) ? MCP : OTHER);
 }

@@ -1,0 +1,72 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+from playwright.sync_api import expect
+from tests.support.driver import until
+from tests.support.repositories import make_repository
+from tests.support.requests import text_of
+
+from oarlock_core.scripted import Call, Reply, demo
+
+
+def passes(project):
+    tests = subprocess.run([sys.executable, "-Bm", "unittest"], cwd=project, capture_output=True)
+    return tests.returncode == 0
+
+
+def test_a_fix_outlives_a_reload_a_killed_core_and_a_restart(open_window, model, project):
+    make_repository(project, demo.FILES)
+    assert not passes(project)
+    edit = Call("edit", path="bill.py", old_string=demo.BUG, new_string=demo.FIX)
+    model.add(
+        Reply("Reading it.", [Call("read", path="bill.py")]),
+        Reply(calls=[edit]),
+        Reply(calls=[demo.RUN_TESTS]),
+        Reply("The tests pass."),
+    )
+    window = open_window(project)
+    page = window.page
+    window.choose_mode("Ask")
+    window.send("Fix the failing test")
+
+    # The question is still there after a reload, and so is what was being typed.
+    expect(window.approval).to_contain_text("divmod")
+    window.composer.fill("Half a thought")
+    saved = window.env["OARLOCK_HOME"]
+    until(lambda: not subprocess.run(["grep", "-rqs", "Half a thought", saved]).returncode)
+    page.reload()
+    expect(window.approval).to_contain_text("Preview, not applied")
+    expect(window.composer).to_have_value("Half a thought")
+    assert not passes(project)
+    window.button("Allow once").click()
+    expect(window.approval).to_contain_text("python3 -m unittest")
+    window.button("Allow once").click()
+    expect(window.row("changes")).to_contain_text("1 file changed")
+    expect(page.locator("[data-tool=bash]")).to_contain_text("exit 0")
+    assert passes(project)
+
+    # The core dies in mid-answer, once the text has had its checkpoint.
+    never = threading.Event()
+    model.add(Reply("It lost the remainder, and", hold=never))
+    window.send("Why did it fail?")
+    expect(window.row("text").last).to_contain_text("lost the remainder")
+    until(lambda: not subprocess.run(["grep", "-rqs", "lost the remainder", saved]).returncode)
+    os.kill(window.core_pid(), signal.SIGKILL)
+    expect(window.row("outcome")).to_contain_text("Interrupted")
+    expect(page.get_by_text("It lost the remainder, and")).to_have_count(1)
+    model.add(Reply("Now it is shared out."))
+    window.button("Continue").click()
+    expect(window.row("text").last).to_have_text("Now it is shared out.")
+    assert "Why did it fail?" in text_of(model.requests[-1])
+    window.wait_until_idle()
+    never.set()
+
+    window.close()
+    window = open_window()
+    expect(window.page.locator("h1")).to_have_text("project/Fix the failing test")
+    expect(window.row("text").last).to_have_text("Now it is shared out.")
+    expect(window.row("user").last).to_contain_text("Why did it fail?")
+    expect(window.row("changes")).to_contain_text("bill.py")
