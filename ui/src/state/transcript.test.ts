@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Entry } from "@/bridge";
-import { assistant, plan, result, toolCall, turnEnded, user } from "@/testing/samples";
+import { assistant, plan, report, result, toolCall, turnEnded, user } from "@/testing/samples";
 import { projectEntries, projectLive } from "./transcript";
 
 function outline(entries: Entry[], anchor: string | null = null) {
@@ -32,6 +32,11 @@ test.each([{ status: "failed" }, { status: "denied" }, { exit_code: 1 }] as cons
     expect(outline(entries)).toEqual(["1+2", "3", "4+5"]);
   },
 );
+
+test("waits merge across the reports that end them", () => {
+  const wait = (id: string) => [assistant(toolCall("wait_agent", id)), result(id), report()];
+  expect(outline([...wait("1"), ...wait("2")])).toEqual(["1+2", "report", "report"]);
+});
 
 test("plan calls are hidden, and there is one card, where the plan first appeared", () => {
   const update = (id: string) => [assistant(toolCall("update_plan", id)), result(id), plan("1")];

@@ -54,7 +54,8 @@ export function projectEntries(entries: Entry[], planAnchor: string | null, atEn
     const result = results.get(call.id) ?? null;
     const sources = [message.id, call.id, ...(result ? [result.id] : [])];
     const paired = { call, result, sources: [...sources] };
-    const group = rows.at(-1);
+    // Each wait ends with a report, which must not keep the waits apart.
+    const group = rows.findLast(({ kind }) => kind !== "report" || call.name !== "wait_agent");
     const joins = group?.kind === "tools" && group.tool === call.name;
     if (joins && !hasFailed(paired) && !group.calls.slice(-1).some(hasFailed)) {
       group.calls.push(paired);

@@ -1,6 +1,7 @@
 /** Protocol values for tests. Only what a test is about needs to be given. */
 
 import {
+  type AgentReport,
   type AssistantMessage,
   type Block,
   type Change,
@@ -52,6 +53,12 @@ export function result(call_id: string, fields: Partial<ToolResult> = {}): ToolR
 export function plan(anchor: string): Plan {
   const steps: Plan["steps"] = [{ step: "Look", status: "pending" }];
   return { kind: "plan", steps, anchor, updates: 0, ...stamp() };
+}
+
+export function report(): AgentReport {
+  const from = { session_id: "child", task_name: "look", agent_turn: 1 };
+  const rest = { text: "Found it", problem: null, changes: [], uncaptured: [] };
+  return { kind: "agent_report", outcome: "completed", ...from, ...rest, ...stamp() };
 }
 
 export function turnEnded(fields: Partial<TurnEnded> = {}): TurnEnded {

@@ -78,8 +78,10 @@ function Rail({ leadId, onChosen }: { leadId: string; onChosen?(): void }) {
       aria-label={t("agents.title")}
       className="flex h-full w-75 shrink-0 flex-col border-l bg-paper-sunken"
     >
-      <h2 className="flex h-11 shrink-0 items-center px-4 font-medium">{t("agents.title")}</h2>
-      <div className="min-h-0 flex-1 space-y-2 overflow-y-auto px-3 pt-1 pb-3">
+      <h2 className="flex h-11 shrink-0 items-center border-b px-4 font-medium">
+        {t("agents.title")}
+      </h2>
+      <div className="min-h-0 flex-1 space-y-2 overflow-y-auto p-3">
         {session && (
           <Card
             agent={{

@@ -1,7 +1,7 @@
 import { FoldVertical } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import { useTranslation } from "react-i18next";
-import type { ContextReport, Region } from "@/bridge";
+import type { ContextItem, ContextReport, Region } from "@/bridge";
 import { Button } from "@/components/Button";
 import { Drawer } from "@/components/Dialog";
 import { Fold } from "@/components/Fold";
@@ -83,34 +83,59 @@ function Usage({ report }: { report: ContextReport }) {
   );
 }
 
-function Items({ report }: { report: ContextReport }) {
+function ItemFold({ item, children }: { item: ContextItem; children?: ReactNode }) {
   const { t } = useTranslation();
   const format = useFormat();
+  const summary = (
+    <>
+      <Swatch region={item.region} />
+      <span className="shrink-0">{t(`context.region.${item.region}`)}</span>
+      <span className="flex-1 truncate text-ink-muted text-xs">
+        {inert(item.label || item.text.slice(0, 120))}
+      </span>
+      <span className="text-ink-muted text-xs tabular-nums">{format.count(item.tokens)}</span>
+    </>
+  );
+  return (
+    <Fold className="w-full" summary={summary}>
+      {children ?? (
+        <div className="mb-1 overflow-hidden rounded-lg border bg-surface">
+          <Output text={item.text} />
+        </div>
+      )}
+    </Fold>
+  );
+}
+
+/** The tools are many and never change, so they fold into one line. */
+function Tools({ tools }: { tools: ContextItem[] }) {
+  const label = tools.map((tool) => tool.label).join(", ");
+  const tokens = tools.reduce((total, tool) => total + tool.tokens, 0);
+  return (
+    <ItemFold item={{ region: "tools", label, tokens, text: "" }}>
+      <div className="ml-1 border-l pl-3">
+        {tools.map((tool) => (
+          <ItemFold key={tool.label} item={tool} />
+        ))}
+      </div>
+    </ItemFold>
+  );
+}
+
+function Items({ report }: { report: ContextReport }) {
+  const { t } = useTranslation();
+  const tools = report.items.filter(({ region }) => region === "tools");
+  const items = report.items.filter((item) => !tools.includes(item, 1));
   return (
     <Part title={t("context.items")}>
-      {report.items.map((item, index) => (
-        <Fold
+      {items.map((item, index) =>
+        item === tools[0] ? (
+          <Tools key="tools" tools={tools} />
+        ) : (
           // biome-ignore lint/suspicious/noArrayIndexKey: an item is known by its place.
-          key={index}
-          className="w-full"
-          summary={
-            <>
-              <Swatch region={item.region} />
-              <span className="shrink-0">{t(`context.region.${item.region}`)}</span>
-              <span className="flex-1 truncate text-ink-muted text-xs">
-                {inert(item.label || item.text.slice(0, 120))}
-              </span>
-              <span className="text-ink-muted text-xs tabular-nums">
-                {format.count(item.tokens)}
-              </span>
-            </>
-          }
-        >
-          <div className="mb-1 overflow-hidden rounded-lg border bg-surface">
-            <Output text={item.text} />
-          </div>
-        </Fold>
-      ))}
+          <ItemFold key={index} item={item} />
+        ),
+      )}
       {report.omitted > 0 && (
         <p className="mt-1 text-ink-muted text-xs">
           {t("context.omitted", { count: report.omitted })}

@@ -9,7 +9,7 @@ import {
   SquarePen,
   X,
 } from "lucide-react";
-import { useMemo } from "react";
+import { useEffect, useMemo } from "react";
 import { useTranslation } from "react-i18next";
 import { Virtualizer } from "virtua";
 import type { Project } from "@/bridge";
@@ -84,6 +84,10 @@ function Sessions({ project }: { project: string }) {
   const listed = useApp((state) => project in state.stored.listedProjects);
   const selectedId = useApp((state) => state.local.sessionId);
   const sessions = useMemo(() => sessionsOf(all, project), [all, project]);
+  // The last part of the first screen to arrive, so start-up is timed to here.
+  useEffect(() => {
+    if (listed && !performance.getEntriesByName("usable").length) performance.mark("usable");
+  }, [listed]);
   if (sessions.length === 0) {
     return listed ? (
       <p className="px-2 py-1 text-ink-muted">{t("sidebar.noSessions")}</p>

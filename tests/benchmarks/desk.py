@@ -1,0 +1,49 @@
+"""What the window's benchmark and its soak share."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+from tests.support.window import virtual_display
+
+from oarlock_core.scripted import ScriptedServer
+
+
+@contextlib.contextmanager
+def desk(bench):
+    """Playwright, a scripted model, and a place whose environment has a display."""
+    with (
+        ScriptedServer(window=10**8) as model,
+        bench.place(model) as place,
+        virtual_display() as display,
+        sync_playwright() as playwright,
+    ):
+        place.env["DISPLAY"] = display
+        yield playwright, model, place
+
+
+def family(pid):
+    """A process and its descendants."""
+    children = []
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with contextlib.suppress(OSError):
+            children += listing.read_text().split()
+    return [pid, *(each for child in children for each in family(int(child)))]
+
+
+def _read(pids, name):
+    for pid in pids:
+        with contextlib.suppress(OSError):  # It has ended.
+            yield Path(f"/proc/{pid}/{name}").read_text()
+
+
+def cpu_seconds(pids):
+    fields = [stat.rpartition(")")[2].split() for stat in _read(pids, "stat")]
+    return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
+
+
+def megabytes(pids):
+    """Proportional set size, so that what the processes share is counted once."""
+    lines = [line for text in _read(pids, "smaps_rollup") for line in text.splitlines()]
+    return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) / 1000
