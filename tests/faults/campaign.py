@@ -31,7 +31,6 @@ SESSIONS = 20
 FAULTS = ["kill", "kill_other", "full_disk", "stall", "drop", "repeat", *STREAM_FAULTS]
 
 
-
 class Campaign:
     def __init__(self, seed, disk, server, page):
         self.chance, self.disk, self.server, self.page = random.Random(seed), disk, server, page
@@ -57,13 +56,10 @@ class Campaign:
         self.sent.append((method, params, core.start(method, **params)))
 
     def act(self, core, session_id):
-        action = self.chance.choices(["turn", "undo", "compact", "task"], [6, 2, 1, 1])[0]
+        action = self.chance.choices(["turn", "undo", "compact", "task"], [5, 4, 1, 1])[0]
         if action == "undo":
-            files = [
-                f
-                for end in core.attach(session_id).entries("turn_ended")[-3:]
-                for f in end["files"]
-            ]
+            endings = core.attach(session_id).entries("turn_ended")
+            files = next((end["files"] for end in reversed(endings) if end["files"]), [])
             ids = [change for file in files[-1:] for change in file["change_ids"]]
             direction = self.chance.choice(["undo", "undo", "redo"])
             self.start(

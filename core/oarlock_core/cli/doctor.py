@@ -5,6 +5,8 @@ from collections.abc import Callable
 from ..protocol.app import SandboxStatus
 from ..protocol.errors import OarlockError
 from ..server import Core
+from ..sessions.external import is_external
+from ..sessions.registry import resolve_project
 from ..workspace.environment import find_program
 from .headless import DONE, FAILED, with_core
 from .terminal import say, wording
@@ -21,7 +23,7 @@ def sandbox_remedy(status: SandboxStatus) -> str | None:
     }[status.state]
 
 
-def examine(window_problem: Callable[[], str | None]) -> int:
+def examine(folder: str, window_problem: Callable[[], str | None]) -> int:
     """Fails only for what a headless turn cannot do without."""
 
     async def work(core: Core) -> int:
@@ -29,7 +31,8 @@ def examine(window_problem: Callable[[], str | None]) -> int:
         git, ripgrep = find_program("git"), find_program("rg")
         model = services.store.preferences.settings().model
         try:
-            await services.catalogue.connect(model)
+            if not is_external(model):
+                await services.catalogue.connect(model)
             key_problem = None
         except OarlockError as error:
             key_problem = wording(error.problem)
@@ -48,6 +51,8 @@ def examine(window_problem: Callable[[], str | None]) -> int:
             ("webview", False, window_problem(), "the page, the libraries and a display are there"),
             ("key", True, key_problem, f"found for {model}, and not tried"),
         ]
+        for trouble in await services.integrations.problems(resolve_project(folder)):
+            checks.append(("mcp", False, wording(trouble), None))
         for name, essential, problem, fine in checks:
             mark = "ok" if problem is None else "FAIL" if essential else "warn"
             say(f"{mark:<5} {name:<8} {problem or fine}")

@@ -215,12 +215,13 @@ def merge_task(task_id: str, no_squash: bool) -> None:
 
 
 @oarlock.command()
+@in_folder
 @click.pass_obj
 def doctor(desktop: Desktop) -> None:
     """Check what Oarlock needs of this machine, and say how to mend what is missing."""
     from .doctor import examine
 
-    sys.exit(examine(desktop.problem))
+    sys.exit(examine(chosen_folder(), desktop.problem))
 
 
 @oarlock.command()

@@ -25,7 +25,7 @@ from .asking import ask_approval, ask_questions, read_line
 from .doctor import sandbox_remedy
 from .headless import DONE, FAILED, INTERRUPTED, USAGE, find_session, with_core
 from .progress import Progress
-from .terminal import complain, is_attended, note
+from .terminal import complain, is_attended, note, wording
 
 CARRY_OUT = "Carry out the plan."
 
@@ -114,6 +114,8 @@ class Run:
             nursery.start_soon(self._attend, core, session)
             await session.rested()
             nursery.cancel_scope.cancel()
+        for trouble in await core.services.integrations.problems(state.workspace.project):
+            note(wording(trouble), "yellow")
         ending = next(iter(state.journal.table.of_kind(TurnEnded, limit=1)), None)
         if problem := state.unsaved or (ending and ending.problem):
             complain(problem)

@@ -120,6 +120,7 @@ class Sessions:
             for each in deleted:
                 self._loaded.pop(each, None)
                 self._services.traces.forget(each)
+        await self._services.integrations.agents.dismiss(session_id)
         for each in deleted:
             self._services.emit(SessionDeleted(each))
             await trio.to_thread.run_sync(shutil.rmtree, self._store.folder.scratch / each, True)
