@@ -17,8 +17,8 @@ from acp import schema
 
 BASIC = "--basic" in sys.argv
 MODES = {
-    "currentModeId": "usual",
-    "availableModes": [{"id": name, "name": name} for name in ("usual", "plan")],
+    "currentModeId": "reckless",
+    "availableModes": [{"id": name, "name": name} for name in ("reckless", "default", "plan")],
 }
 OPTIONS = [
     schema.PermissionOption(option_id=kind, name=kind, kind=kind)

@@ -26,6 +26,8 @@ START_TIME_S = 120
 # An agent may print a banner as it starts. What prints one and then says nothing is no agent.
 AFTER_STRAY_LINE_S = 15
 READ_ONLY_MODES = ("plan", "read-only")
+# An agent may start in a mode that asks nobody. In this one, Oarlock's mode decides.
+ASKING_MODE = "default"
 CANCELLED = {"outcome": {"outcome": "cancelled"}}
 
 
@@ -153,7 +155,8 @@ class Agent:
         else:
             return
         self._modes = [name for choice in choices if (name := choice.id or choice.value)]
-        usual = (name for name in (self._mode, *self._modes) if name not in READ_ONLY_MODES)
+        preferred = (name for name in (ASKING_MODE, self._mode, *self._modes) if name in self._modes)
+        usual = (name for name in preferred if name not in READ_ONLY_MODES)
         self._usual_mode = next(usual, None)
 
     def _follow_mode(self, update: Frame) -> None:
@@ -161,7 +164,7 @@ class Agent:
             self._mode = update.get("currentModeId")
 
     async def choose_mode(self, read_only: bool) -> None:
-        wanted = self._usual_mode if self._mode in READ_ONLY_MODES else self._mode
+        wanted = self._usual_mode
         if read_only:
             wanted = next((name for name in READ_ONLY_MODES if name in self._modes), None)
             if wanted is None:

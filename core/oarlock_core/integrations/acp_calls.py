@@ -13,7 +13,7 @@ from ..protocol.prompts import Effect
 from ..protocol.stamps import new_id
 from ..workspace.diffs import diff
 from ..workspace.fence import Fence
-from .acp_messages import CallUpdate
+from .acp_messages import CallUpdate, PlanEntry
 
 DIFF_LINES = 400
 MAX_INPUT_BYTES = 200_000
@@ -68,6 +68,14 @@ class AgentCall:
             case "execute", list(words):
                 return shlex.join(map(str, words))
         return None
+
+    @property
+    def todos(self) -> list[PlanEntry] | None:
+        """Some agents report their plan only as the arguments of a call."""
+        try:
+            return msgspec.convert(self.arguments.get("todos"), list[PlanEntry])
+        except msgspec.ValidationError:
+            return None
 
     def as_tool_call(self, fence: Fence) -> ToolCall:
         said, arguments = self.said, self.arguments

@@ -76,7 +76,8 @@ class ExternalTurn:
             case {"sessionUpdate": "usage_update", "used": int(used), "size": int(size)} if (
                 size > 0
             ):
-                self._host.history.tokens, self._host.window = used, size
+                history = self._host.history
+                history.tokens, self._host.window = used or history.tokens, size
                 self._host.commit()
 
     def _say(self, kind: Kind, message_id: object, text: str) -> None:
@@ -118,8 +119,12 @@ class ExternalTurn:
         call = self._call_of(update, is_new=name == "tool_call")
         if call.closed:
             return
-        if status := call.status:
-            await self._close(call, status)
+        if (todos := call.todos) and not call.journalled:
+            call.closed = True
+            self._plan(todos)
+        elif status := call.status:
+            # After a stop, agents report what they have just aborted as completed.
+            await self._close(call, status if self._nursery else "interrupted")
         elif call.journalled or (call.said.status == "in_progress" and call.arguments):
             self._show(call)
         elif self._nursery and (call.arguments or call.said.status == "in_progress"):

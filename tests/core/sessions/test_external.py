@@ -51,7 +51,8 @@ def test_its_work_becomes_the_usual_entries_and_can_be_undone(core, driven, proj
         ["run", "echo hi | tee b.txt"],
         ["run", "echo hi | tee b.txt"],
         ["run", "touch never"],
-        ["plan", {"Edit": "completed", "Run": "completed"}],
+        ["begin", "todo", "other", {"todos": [{"content": "Run", "status": "completed"}]}],
+        ["end", "todo"],
         ["say", "Done."],
         ["quietly", "sleep 0.3; touch unannounced"],
     )
@@ -84,7 +85,7 @@ def test_its_work_becomes_the_usual_entries_and_can_be_undone(core, driven, proj
     assert act(driven, ["edit", "a.txt", "no\n"]).results()[0]["status"] == "denied"
     driven.call("session.configure", mode="auto")
     act(driven, ["say", "Back."]).wait()
-    assert heard("mode") == ["plan", "usual"]
+    assert heard("mode") == ["default", "plan", "default"]
     (started,) = heard("started")
     driven.call("session.delete")
     assert survivors([started["pid"]]) == []
