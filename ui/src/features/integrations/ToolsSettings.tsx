@@ -1,3 +1,11 @@
+import { ExternalAgents } from "./ExternalAgents";
+import { McpServers } from "./McpServers";
+
 export function ToolsSettings() {
-  return null;
+  return (
+    <div className="space-y-9">
+      <McpServers />
+      <ExternalAgents />
+    </div>
+  );
 }

@@ -5,39 +5,32 @@ import type { Preset } from "@/bridge";
 import { Button } from "@/components/Button";
 import { Dialog } from "@/components/Dialog";
 import { Loading } from "@/components/Feedback";
-import { Field } from "@/components/Field";
-import { Menu, MenuItem } from "@/components/Menu";
+import { Field, Segmented } from "@/components/Field";
+import { Menu, MenuItem, MenuSeparator } from "@/components/Menu";
+import { freeId } from "@/features/integrations/words";
 import { FailureNotice } from "@/features/shell/Failures";
-import { attempt, checkProvider, queries, saveProvider } from "@/state/controller";
+import { queries, saveProvider } from "@/state/controller";
 import { useAction, useQuery } from "@/state/hooks";
 import { useApp } from "@/state/store";
 import { ProviderCard } from "./ProviderCard";
 
-const CUSTOM: Preset = { id: "", name: "", wire: "anthropic", base_url: "" };
-
-/** The id prefixes the provider's models, so it is short, plain and not yet taken. */
-function freeId(name: string, taken: string[]): string {
-  const base =
-    name
-      .toLowerCase()
-      .match(/[a-z0-9]+/g)
-      ?.join("-") ?? "custom";
-  let id = base;
-  for (let count = 2; taken.includes(id); count++) id = `${base}-${count}`;
-  return id;
-}
+const CUSTOM: Preset = { id: "", name: "", wire: "openai", base_url: "" };
+const WIRES = ["openai", "anthropic"] as const;
 
 function AddDialog({
   preset,
   taken,
+  onAdded,
   onClose,
 }: {
   preset: Preset;
   taken: string[];
+  onAdded(id: string): void;
   onClose(): void;
 }) {
   const { t } = useTranslation();
   const [fields, setFields] = useState({ name: preset.name, base_url: preset.base_url, key: "" });
+  const [wire, setWire] = useState(preset.wire);
   const { busy, failure, run } = useAction();
   const bind = (field: keyof typeof fields) => ({
     value: fields[field],
@@ -48,9 +41,9 @@ function AddDialog({
 
   async function add() {
     const id = preset.id || freeId(name, taken);
-    await saveProvider({ id, name, wire: preset.wire, base_url, key: fields.key.trim() || null });
+    await saveProvider({ id, name, wire, base_url, key: fields.key.trim() || null });
     onClose();
-    await attempt(checkProvider(id));
+    onAdded(id);
   }
 
   return (
@@ -66,9 +59,19 @@ function AddDialog({
         label={t("settings.models.name")}
         {...bind("name")}
       />
+      {!preset.id && (
+        <div className="flex">
+          <Segmented
+            label={t("settings.models.format")}
+            value={wire}
+            choices={WIRES.map((value) => ({ value, label: t(`settings.models.wire.${value}`) }))}
+            onChange={setWire}
+          />
+        </div>
+      )}
       <Field
         label={t("settings.models.address")}
-        hint={t("settings.models.addressHint")}
+        placeholder={`https://example.com${wire === "openai" ? "/v1" : ""}`}
         className="font-mono text-xs"
         {...bind("base_url")}
       />
@@ -76,7 +79,7 @@ function AddDialog({
         data-autofocus
         type="password"
         label={t("settings.models.key")}
-        hint={t("settings.models.keyOptional")}
+        hint={t(preset.base_url.startsWith("https:") ? "settings.models.keyPrivate" : "settings.models.keyOptional")}
         {...bind("key")}
       />
       <FailureNotice failure={failure} />
@@ -89,22 +92,30 @@ export function Models() {
   const providers = useApp((state) => state.stored.providers);
   const presets = useQuery(queries.presets);
   const [adding, setAdding] = useState<Preset | null>(null);
+  const [added, setAdded] = useState<string | null>(null);
   if (!providers) return <Loading />;
-  const taken = providers.map(({ id }) => id);
+  const offered = (presets.data ?? []).filter(({ id }) => providers.every((p) => p.id !== id));
+  const taken = ["agent", ...[...providers, ...offered].map(({ id }) => id)];
   return (
     <>
-      {providers.map((provider) => (
-        <ProviderCard key={provider.id} provider={provider} />
-      ))}
+      {providers
+        .filter(({ wire }) => wire !== "acp")
+        .map((provider) => (
+          <ProviderCard key={provider.id} provider={provider} isNew={provider.id === added} />
+        ))}
       <FailureNotice failure={presets.failure} onRetry={presets.reload} />
       <Menu trigger={<Button icon={Plus}>{t("settings.models.add")}</Button>}>
-        {[...(presets.data ?? []).filter(({ id }) => !taken.includes(id)), CUSTOM].map((preset) => (
+        {offered.map((preset) => (
           <MenuItem key={preset.id} onSelect={() => setAdding(preset)}>
-            {preset.name || t("settings.models.custom")}
+            {preset.name}
           </MenuItem>
         ))}
+        <MenuSeparator />
+        <MenuItem onSelect={() => setAdding(CUSTOM)}>{t("settings.models.custom")}</MenuItem>
       </Menu>
-      {adding && <AddDialog preset={adding} taken={taken} onClose={() => setAdding(null)} />}
+      {adding && (
+        <AddDialog preset={adding} taken={taken} onAdded={setAdded} onClose={() => setAdding(null)} />
+      )}
     </>
   );
 }

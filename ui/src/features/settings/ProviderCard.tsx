@@ -1,5 +1,5 @@
 import { CircleCheck } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Model, Provider } from "@/bridge";
 import { Button } from "@/components/Button";
@@ -10,14 +10,15 @@ import { useLineLimit } from "@/components/Fold";
 import { FailureNotice } from "@/features/shell/Failures";
 import { inert } from "@/lib/inert";
 import { checkProvider, removeProvider, saveProvider } from "@/state/controller";
+import { adoptModel } from "@/state/defaultModel";
 import { useAction, useFormat } from "@/state/hooks";
 
-function ModelList({ models }: { models: Model[] }) {
+function ModelList({ models, whenEmpty }: { models: Model[]; whenEmpty: string }) {
   const { t } = useTranslation();
   const format = useFormat();
   const [limit, more] = useLineLimit(models.length, 8);
   if (models.length === 0)
-    return <p className="px-4 py-3 text-ink-muted">{t("settings.models.noModels")}</p>;
+    return <p className="px-4 py-3 text-ink-muted">{whenEmpty}</p>;
   return (
     <div className="py-2">
       <ul aria-label={t("settings.models.title")}>
@@ -42,7 +43,7 @@ function ModelList({ models }: { models: Model[] }) {
   );
 }
 
-export function ProviderCard({ provider }: { provider: Provider }) {
+export function ProviderCard({ provider, isNew }: { provider: Provider; isNew: boolean }) {
   const { t } = useTranslation();
   const { id, name, wire, key_source } = provider;
   const [address, setAddress] = useState(provider.base_url);
@@ -60,8 +61,12 @@ export function ProviderCard({ provider }: { provider: Provider }) {
       await saveProvider({ id, name, wire, base_url: address.trim(), key: key.trim() || null });
     setKey("");
     await checkProvider(id);
+    await adoptModel(id);
     setConnected(true);
   }
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: once, as it is added.
+  useEffect(() => void (isNew && run(saveAndTest)), [isNew]);
 
   async function remove() {
     setRemoving(false);
@@ -82,7 +87,7 @@ export function ProviderCard({ provider }: { provider: Provider }) {
         <h3 className="truncate font-semibold text-base">{inert(name)}</h3>
         {!provider.ready && <Badge>{t("settings.models.needsKey")}</Badge>}
         <span className="flex-1" />
-        {(!builtIn || hasStoredKey) && (
+        {(hasStoredKey || (!builtIn && key_source !== "environment")) && (
           <Button small variant="ghost" onClick={() => setRemoving(true)}>
             {removal}
           </Button>
@@ -125,7 +130,7 @@ export function ProviderCard({ provider }: { provider: Provider }) {
         </div>
         <FailureNotice failure={failure} />
       </form>
-      <ModelList models={provider.models} />
+      <ModelList models={provider.models} whenEmpty={t(connected ? "settings.models.noList" : "settings.models.noModels", { id })} />
       {removing && (
         <Dialog
           danger

@@ -1,0 +1,41 @@
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { Field } from "@/components/Field";
+import { TextField } from "@/features/board/controls";
+import { joinCommand, joinPairs, splitCommand, splitPairs } from "./words";
+
+type Program = { command: string; args: string[]; env: Record<string, string> };
+const MONO = "font-mono text-xs";
+
+/** The fields for a program to start, and what they say: null until that is complete. */
+export function useProgramFields(initial: Program, example: string) {
+  const { t } = useTranslation();
+  const [line, setLine] = useState(joinCommand(initial.command, initial.args));
+  const [variables, setVariables] = useState(joinPairs(initial.env, "="));
+  const words = splitCommand(line);
+  const [command, ...args] = words ?? [];
+  const env = splitPairs(variables, "=");
+  const fields = (
+    <>
+      <Field
+        label={t("integrations.command")}
+        hint={t("integrations.commandHint")}
+        placeholder={example}
+        className={MONO}
+        aria-invalid={!words}
+        value={line}
+        onChange={(event) => setLine(event.target.value)}
+      />
+      <TextField
+        label={t("integrations.variables")}
+        hint={t("integrations.variablesHint")}
+        rows={3}
+        className={MONO}
+        aria-invalid={!env}
+        value={variables}
+        onChange={(event) => setVariables(event.target.value)}
+      />
+    </>
+  );
+  return { fields, program: command && env ? { command, args, env } : null };
+}

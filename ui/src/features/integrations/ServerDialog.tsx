@@ -1,0 +1,90 @@
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import type { McpEntry, McpServer } from "@/bridge";
+import { Dialog } from "@/components/Dialog";
+import { Field, Segmented } from "@/components/Field";
+import { TextField } from "@/features/board/controls";
+import { FailureNotice } from "@/features/shell/Failures";
+import { useAction } from "@/state/hooks";
+import { saveServer } from "@/state/integrations";
+import { useProgramFields } from "./ProgramFields";
+import { joinPairs, splitPairs } from "./words";
+
+const BLANK: McpEntry = {
+  command: "",
+  args: [],
+  env: {},
+  cwd: "",
+  url: "",
+  headers: {},
+  disabled: false,
+};
+const KINDS = ["program", "url"] as const;
+
+export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(): void }) {
+  const { t } = useTranslation();
+  const old = server?.entry ?? BLANK;
+  const [name, setName] = useState(server?.name ?? "");
+  const [kind, setKind] = useState<(typeof KINDS)[number]>(old.url ? "url" : "program");
+  const [url, setUrl] = useState(old.url);
+  const [headerLines, setHeaderLines] = useState(joinPairs(old.headers, ": "));
+  const { fields, program } = useProgramFields(old, "npx -y @playwright/mcp");
+  const { busy, failure, run } = useAction();
+  const headers = splitPairs(headerLines, ":");
+  const remote = url.trim() && headers ? { url: url.trim(), headers } : null;
+  const way = kind === "url" ? remote : program && { ...program, cwd: old.cwd };
+
+  async function save() {
+    await saveServer(name, { ...BLANK, ...way, disabled: old.disabled }, server?.name ?? null);
+    onClose();
+  }
+
+  return (
+    <Dialog
+      title={t(server ? "integrations.mcp.edit" : "integrations.mcp.add")}
+      confirm={t("integrations.save")}
+      disabled={busy || !name.trim() || !way}
+      onClose={onClose}
+      onConfirm={() => run(save)}
+    >
+      <Field
+        data-autofocus
+        label={t("settings.models.name")}
+        value={name}
+        onChange={(event) => setName(event.target.value)}
+      />
+      <div className="flex">
+        <Segmented
+          label={t("integrations.mcp.transport")}
+          value={kind}
+          choices={KINDS.map((value) => ({ value, label: t(`integrations.mcp.kind.${value}`) }))}
+          onChange={setKind}
+        />
+      </div>
+      {kind === "program" ? (
+        fields
+      ) : (
+        <>
+          <Field
+            label="URL"
+            hint={t("integrations.mcp.urlHint")}
+            placeholder="https://example.com/mcp"
+            className="font-mono text-xs"
+            value={url}
+            onChange={(event) => setUrl(event.target.value)}
+          />
+          <TextField
+            label={t("integrations.mcp.headers")}
+            hint={t("integrations.mcp.headersHint")}
+            rows={3}
+            className="font-mono text-xs"
+            aria-invalid={!headers}
+            value={headerLines}
+            onChange={(event) => setHeaderLines(event.target.value)}
+          />
+        </>
+      )}
+      <FailureNotice failure={failure} />
+    </Dialog>
+  );
+}

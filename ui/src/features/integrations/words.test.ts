@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import { freeId, joinCommand, joinPairs, splitCommand, splitPairs } from "./words";
+
+test("a command line survives being shown and read again", () => {
+  const args = ["", "two words", `it's "quoted"`, "C:\\Tools\\a.js", '{"a": 1}'];
+  expect(splitCommand(joinCommand("my tool", args))).toEqual(["my tool", ...args]);
+  expect(splitCommand("npx  --dir='a b' ")).toEqual(["npx", "--dir=a b"]);
+  expect(splitCommand('npx "open')).toBeNull();
+});
+
+test("a value may hold the separator, and a line without one is refused", () => {
+  const pairs = { URL: "a=b", EMPTY: "" };
+  expect(splitPairs(`${joinPairs(pairs, "=")}\r\n\n`, "=")).toEqual(pairs);
+  expect(splitPairs("A=1\nB", "=")).toBeNull();
+});
+
+test("an id is plain and free", () => {
+  expect(freeId("My Server", ["my-server"])).toBe("my-server-2");
+  expect(freeId("本地", [])).toBe("custom");
+});
