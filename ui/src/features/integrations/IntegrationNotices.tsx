@@ -57,6 +57,9 @@ export function IntegrationNotices(props: { project: string; sessionId: string |
   const { t } = useTranslation();
   const model = useApp((state) => configurationOf(state, props.sessionId).model);
   const name = useApp((state) => modelOf(state, model)?.name ?? model);
-  if (!model.startsWith("agent/")) return <McpNotices key={props.project} project={props.project} />;
-  return <Notice tone="warning">{t("integrations.agents.unsandboxed", { name: inert(name) })}</Notice>;
+  if (!model.startsWith("agent/"))
+    return <McpNotices key={props.project} project={props.project} />;
+  return (
+    <Notice tone="warning">{t("integrations.agents.unsandboxed", { name: inert(name) })}</Notice>
+  );
 }

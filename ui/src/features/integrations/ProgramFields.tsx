@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { Field } from "@/components/Field";
-import { TextField } from "@/features/board/controls";
+import { AreaField } from "@/features/board/controls";
 import { joinCommand, joinPairs, splitCommand, splitPairs } from "./words";
 
 type Program = { command: string; args: string[]; env: Record<string, string> };
@@ -26,7 +26,7 @@ export function useProgramFields(initial: Program, example: string) {
         value={line}
         onChange={(event) => setLine(event.target.value)}
       />
-      <TextField
+      <AreaField
         label={t("integrations.variables")}
         hint={t("integrations.variablesHint")}
         rows={3}

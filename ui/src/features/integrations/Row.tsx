@@ -73,7 +73,10 @@ export function RowMenu(props: { name: string; onEdit(): void; remove(): Promise
   const label = t("integrations.more", { name });
   return (
     <>
-      <Menu align="end" trigger={<Button small variant="ghost" icon={Ellipsis} aria-label={label} />}>
+      <Menu
+        align="end"
+        trigger={<Button small variant="ghost" icon={Ellipsis} aria-label={label} />}
+      >
         <MenuItem icon={Pencil} onSelect={props.onEdit}>
           {t("integrations.edit")}
         </MenuItem>

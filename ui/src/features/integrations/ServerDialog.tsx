@@ -3,7 +3,7 @@ import { useTranslation } from "react-i18next";
 import type { McpEntry, McpServer } from "@/bridge";
 import { Dialog } from "@/components/Dialog";
 import { Field, Segmented } from "@/components/Field";
-import { TextField } from "@/features/board/controls";
+import { AreaField } from "@/features/board/controls";
 import { FailureNotice } from "@/features/shell/Failures";
 import { useAction } from "@/state/hooks";
 import { saveServer } from "@/state/integrations";
@@ -58,7 +58,7 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
           label={t("integrations.mcp.transport")}
           value={kind}
           choices={KINDS.map((value) => ({ value, label: t(`integrations.mcp.kind.${value}`) }))}
-          onChange={setKind}
+          onChange={(next) => setKind(next)}
         />
       </div>
       {kind === "program" ? (
@@ -73,7 +73,7 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
             value={url}
             onChange={(event) => setUrl(event.target.value)}
           />
-          <TextField
+          <AreaField
             label={t("integrations.mcp.headers")}
             hint={t("integrations.mcp.headersHint")}
             rows={3}

@@ -65,7 +65,7 @@ function AddDialog({
             label={t("settings.models.format")}
             value={wire}
             choices={WIRES.map((value) => ({ value, label: t(`settings.models.wire.${value}`) }))}
-            onChange={setWire}
+            onChange={(next) => setWire(next)}
           />
         </div>
       )}
@@ -79,7 +79,11 @@ function AddDialog({
         data-autofocus
         type="password"
         label={t("settings.models.key")}
-        hint={t(preset.base_url.startsWith("https:") ? "settings.models.keyPrivate" : "settings.models.keyOptional")}
+        hint={t(
+          preset.base_url.startsWith("https:")
+            ? "settings.models.keyPrivate"
+            : "settings.models.keyOptional",
+        )}
         {...bind("key")}
       />
       <FailureNotice failure={failure} />
@@ -114,7 +118,12 @@ export function Models() {
         <MenuItem onSelect={() => setAdding(CUSTOM)}>{t("settings.models.custom")}</MenuItem>
       </Menu>
       {adding && (
-        <AddDialog preset={adding} taken={taken} onAdded={setAdded} onClose={() => setAdding(null)} />
+        <AddDialog
+          preset={adding}
+          taken={taken}
+          onAdded={setAdded}
+          onClose={() => setAdding(null)}
+        />
       )}
     </>
   );

@@ -17,8 +17,7 @@ function ModelList({ models, whenEmpty }: { models: Model[]; whenEmpty: string }
   const { t } = useTranslation();
   const format = useFormat();
   const [limit, more] = useLineLimit(models.length, 8);
-  if (models.length === 0)
-    return <p className="px-4 py-3 text-ink-muted">{whenEmpty}</p>;
+  if (models.length === 0) return <p className="px-4 py-3 text-ink-muted">{whenEmpty}</p>;
   return (
     <div className="py-2">
       <ul aria-label={t("settings.models.title")}>
@@ -130,7 +129,10 @@ export function ProviderCard({ provider, isNew }: { provider: Provider; isNew: b
         </div>
         <FailureNotice failure={failure} />
       </form>
-      <ModelList models={provider.models} whenEmpty={t(connected ? "settings.models.noList" : "settings.models.noModels", { id })} />
+      <ModelList
+        models={provider.models}
+        whenEmpty={t(connected ? "settings.models.noList" : "settings.models.noModels", { id })}
+      />
       {removing && (
         <Dialog
           danger
