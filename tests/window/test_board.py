@@ -79,8 +79,12 @@ def test_three_tasks_run_collide_get_fixed_merge_and_survive_a_restart(
     window.button("Start all").click()
     board.press(board.dialog, "Start")
 
-    expect(board.card("Warm", "In progress")).to_contain_text(re.compile("Running.*Same files as #2"))
-    expect(board.card("Loud", "In progress")).to_contain_text(re.compile("Running.*Same files as #1"))
+    expect(board.card("Warm", "In progress")).to_contain_text(
+        re.compile("Running.*Same files as #2")
+    )
+    expect(board.card("Loud", "In progress")).to_contain_text(
+        re.compile("Running.*Same files as #1")
+    )
     expect(board.card("修复总计", "In progress")).to_contain_text("Fixing 1/3")
     expect(detail.get_by_role("region", name="Checks")).to_contain_text("exit code 1")
     assert window.serious_accessibility_faults() == []

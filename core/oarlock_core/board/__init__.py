@@ -33,7 +33,7 @@ class Board:
         self._ledger = ledger = Ledger(services)
         self._folders = folders = Folders(services, ledger)
         self._queue = Queue(services, sessions, ledger, folders)
-        self._projects = Projects(ledger)
+        self._projects = Projects(ledger, sessions)
         self._finishing = Finishing(sessions, ledger, folders, self._queue)
 
     async def run(self, drives_queue: bool) -> None:

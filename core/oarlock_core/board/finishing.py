@@ -9,7 +9,7 @@ from ..protocol.tasks import Task
 from ..sessions import Sessions
 from ..sessions.services import problem_of
 from . import merging, messages, worktrees
-from .folders import Folders
+from .folders import Folders, count_lines
 from .git import in_thread, named
 from .ledger import Ledger, set_state
 from .queue import Queue
@@ -37,7 +37,7 @@ class Finishing:
         async with self._quiet(task_id) as task:
             if task.merge_commit:
                 return task.merge_commit
-            await folders.look(task_id)
+            files = (await folders.look(task_id)).changes.files
             site = folders.site(task)
             message = wanted.message.replace("\0", "").strip() or messages.brief(task)
             try:
@@ -51,7 +51,7 @@ class Finishing:
                 raise
             await folders.glance(task_id)  # A hook may have changed what was verified.
             with ledger.edit(task_id) as edited:
-                set_state(edited, "merged")
+                count_lines(set_state(edited, "merged"), files)
                 edited.merge_commit = merged.commit
                 ledger.advance(edited.card, "done")
             try:
@@ -80,10 +80,9 @@ class Finishing:
                     edited.results = []
 
     async def delete(self, task_id: str, discard: bool) -> None:
-        """Sessions in the checkout stay, as the workbench lists them."""
         async with self._quiet(task_id) as task:
             await self._clear(task, discard)
-            sessions = [] if task.in_checkout else self._ledger.tasks.session_ids(task_id)
+            sessions = self._ledger.own_sessions(task)
             self._ledger.delete(task_id)
         for session_id in sessions:
             await self._sessions.delete(session_id)

@@ -13,7 +13,7 @@ import trio
 from ..protocol.changes import FileDiff
 from ..protocol.errors import OarlockError
 from ..protocol.stamps import now_ms
-from ..protocol.tasks import CheckResult, Task, TaskChanges
+from ..protocol.tasks import CheckResult, Task, TaskChanges, TaskFile, Work
 from ..sessions import Services
 from ..sessions.services import problem_of
 from ..workspace.fence import Access
@@ -28,6 +28,11 @@ MAX_SETUP_OUTPUT_CHARS = 2000
 MAX_COMPARED_FILES = 2000
 # What a look can find wrong, and a later one mended.
 FOLDER_PROBLEMS = ("repository_missing", "worktree_missing", "worktree_broken", "too_many_changes")
+
+
+def count_lines(work: Work, files: list[TaskFile]) -> None:
+    work.added = sum(file.added for file in files)
+    work.removed = sum(file.removed for file in files)
 
 
 class Folders:
@@ -156,8 +161,7 @@ class Folders:
                 if not (task.place and task.card.work) or state_of(task) == "merged":
                     return
                 task.tree = seen.tree
-                task.card.work.added = sum(file.added for file in files)
-                task.card.work.removed = sum(file.removed for file in files)
+                count_lines(task.card.work, files)
                 if task.problem and task.problem.code in FOLDER_PROBLEMS:
                     task.problem = None
             ledger.set_files(task_id, [file.path for file in files[:MAX_COMPARED_FILES]])

@@ -1,6 +1,7 @@
 """Runs git for the board. Everything here blocks, so it belongs in a worker thread."""
 
 import os
+import re
 import subprocess
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,8 @@ Arguments = TypeVarTuple("Arguments")
 TIMEOUT_S = 1800
 MAX_DETAIL_CHARS = 4000
 MAX_NAMED = 10
+# The user's choices, as opposed to the variables that would point git at another repository.
+KEPT = re.compile(r"GIT_((AUTHOR|COMMITTER)_(NAME|EMAIL)|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|SSH.*)")
 UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_MERGE_AUTOEDIT": "no"}
 
 
@@ -59,13 +62,14 @@ class Git:
         return self.using(**variables)
 
     def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        kept = {name: value for name, value in os.environ.items() if KEPT.fullmatch(name)}
         try:
             return subprocess.run(
                 [find_program("git") or "git", *self.options, *arguments],
                 cwd=self.folder,
                 input=stdin,
                 capture_output=True,
-                env=git_environment() | UNATTENDED | self.variables,
+                env=git_environment() | kept | UNATTENDED | self.variables,
                 timeout=TIMEOUT_S,
                 start_new_session=True,
             )
@@ -106,17 +110,22 @@ class Git:
         records = (record.split("\0") for record in listing.split("\0\0") if record)
         return [dict(line.partition(" ")[::2] for line in record) for record in records]
 
-    def uncommitted(self) -> list[str]:
-        """Staged, changed and new files. Git is kept out of submodules, whose config may run
-        programs too. A repository inside this one ends with a slash."""
-        staged = self.paths("diff-index", "--cached", "--name-only", "HEAD", "--")
+    def unstaged(self) -> list[str]:
+        """Changed and new files. Git is kept out of submodules, whose config may run programs
+        too. A repository inside this one ends with a slash."""
         changed = self.paths("diff-files", "--name-only", "--ignore-submodules=dirty")
         new = self.paths("ls-files", "--others", "--exclude-standard")
-        return list(dict.fromkeys([*staged, *changed, *new]))
+        return list(dict.fromkeys([*changed, *new]))
 
-    def stage(self, paths: Iterable[str]) -> None:
-        listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
-        self.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed)
+    def stage(self, paths: Sequence[str]) -> None:
+        """Git refuses to look for a file in a folder that has become a link."""
+        folders = {self.folder / os.path.dirname(path) for path in paths}
+        linked = {folder for folder in folders if os.path.realpath(folder) != str(folder)}
+        gone = {path for path in paths if self.folder / os.path.dirname(path) in linked}
+        others = [path for path in paths if path not in gone]
+        for how, these in (("--force-remove", gone), ("--remove", others)):
+            if listed := b"".join(os.fsencode(path) + b"\0" for path in these):
+                self.run("update-index", "--add", "--replace", how, "-z", "--stdin", stdin=listed)
 
 
 def complaint(result: subprocess.CompletedProcess[bytes]) -> str:

@@ -114,6 +114,10 @@ class Ledger:
         sessions = map(self._store.sessions.get, self.tasks.session_ids(task_id))
         return [session for session in sessions if session.title]
 
+    def own_sessions(self, task: Task) -> list[str]:
+        """Those that go when the task does. The workbench lists the ones in the checkout."""
+        return [] if task.in_checkout else self.tasks.session_ids(task.card.id)
+
     def link_session(self, task_id: str, session_id: str) -> None:
         with self.change():
             self.tasks.link_session(task_id, session_id)

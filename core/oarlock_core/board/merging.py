@@ -40,7 +40,7 @@ def merge(site: Site, message: str, squash: bool, reviewed: str | None) -> Merge
         return _commit_in_checkout(site, seen, message)
     base = _base_tip(site)
     _rehearse(site, seen, base)
-    git = Git.acting(site.folder)
+    git = _with_users_hooks(site)
     committed = _commit(git, seen, message)
     head = git.run("rev-parse", "HEAD")
     if committed:  # As the hooks left it.
@@ -65,6 +65,14 @@ def _merged_before(site: Site, seen: Look) -> Merged:
     if has_committed and git.succeeds("merge-base", "--is-ancestor", head, _base_tip(site)):
         return Merged(head)
     raise OarlockError("nothing_to_merge")
+
+
+def _with_users_hooks(site: Site) -> Git:
+    """Hooks kept among a project's files are taken from the checkout. In the worktree they are
+    often missing, and the agent could have written some where no review shows them."""
+    main = Git.acting(site.common_dir).worktrees()[0]["worktree"]
+    hooks = Git.acting(main).run("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+    return Git(site.folder, ("-c", f"core.hooksPath={hooks}"), {})
 
 
 def _base_tip(site: Site) -> str:
@@ -152,7 +160,7 @@ def _commit_in_checkout(site: Site, seen: Look, message: str) -> Merged:
     if git.current_branch() != place.base:
         raise OarlockError("branch_switched", branch=place.base)
     paths = site.git().paths("diff-tree", "-r", "--name-only", "HEAD", seen.tree)
-    paths = [path for path in paths if path in seen.pending]
+    paths = [path for path in paths if path in (site.touched or ())]
     if mixed := set(paths).intersection(place.foreign):
         raise OarlockError("checkout_mixed", files=named(mixed))
     if paths:
@@ -168,7 +176,7 @@ def _commit_in_checkout(site: Site, seen: Look, message: str) -> Merged:
 
 def bring_in_base(site: Site, message: str) -> list[str]:
     """Leaves a merge of the base open in the worktree, and returns the files in conflict."""
-    seen, git = look(site), Git.acting(site.folder)
+    seen, git = look(site), _with_users_hooks(site)
     if marked := _marked(site):
         return marked
     _commit(git, seen, message)

@@ -12,6 +12,7 @@ from ..protocol import board
 from ..protocol.errors import OarlockError
 from ..protocol.stamps import new_id
 from ..protocol.tasks import BoardProject, Repository
+from ..sessions import Sessions
 from ..sessions.registry import resolve_project
 from ..store.board_projects import name_of
 from ..workspace.files import printable
@@ -56,8 +57,8 @@ def find(path: str) -> Found:
 
 
 class Projects:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, ledger: Ledger, sessions: Sessions) -> None:
+        self._ledger, self._sessions = ledger, sessions
         self._table, self._tasks = ledger.projects, ledger.tasks
 
     async def open(self, path: str) -> BoardProject:
@@ -79,7 +80,7 @@ class Projects:
             case board.ConfigureBoardProject():
                 self._configure(project, command)
             case board.DeleteBoardProject():
-                self._delete(project)
+                await self._delete(project)
             case board.AddRepository():
                 self._add(project.id, await in_thread(find, command.path))
             case board.RemoveRepository():
@@ -107,13 +108,17 @@ class Projects:
         with self._ledger.change_overview():
             self._table.put(project)
 
-    def _delete(self, project: BoardProject) -> None:
+    async def _delete(self, project: BoardProject) -> None:
+        sessions = []
         with self._ledger.change_overview():
             for repository in project.repositories:
-                tasks = map(self._tasks.get, self._tasks.of_repository(repository.id))
+                tasks = list(map(self._tasks.get, self._tasks.of_repository(repository.id)))
                 if self._worktrees(repository) or any(map(is_busy, tasks)):
                     raise OarlockError("project_in_use")
+                sessions += [id for task in tasks for id in self._ledger.own_sessions(task)]
             self._table.delete(project.id)
+        for session_id in sessions:
+            await self._sessions.delete(session_id)
 
     def _add(self, project_id: str, found: Found) -> None:
         with self._ledger.change_overview():

@@ -73,7 +73,7 @@ class Run:
     def _show_working(self, afresh: bool = False) -> None:
         with contextlib.suppress(OarlockError), self._ledger.edit(self._id) as task:
             work = set_state(task, "waiting" if any(self._working.values()) else "running")
-            work.cost = self._ledger.tasks.cost(self._id)
+            work.cost, work.session_id = self._ledger.tasks.cost(self._id), self._session_id
             if afresh:
                 work.fixes, task.merge_commit = 0, None
                 self._ledger.advance(task.card, "in_progress")

@@ -97,7 +97,7 @@ def look(site: Site) -> Look:
     with _spare_index(site.git(), site) as git:
         parents = [commit for name in ("HEAD", "MERGE_HEAD") if (commit := git.commit_at(name))]
         copies = set(place.foreign if place.branch else ())
-        paths = [path for path in git.uncommitted() if path not in copies]
+        paths = [path for path in git.unstaged() if path not in copies]
         if len(paths) > MAX_CHANGED_FILES:
             raise OarlockError("too_many_changes", limit=MAX_CHANGED_FILES)
         pending = [path for path in paths if not path.endswith("/")]
@@ -108,10 +108,9 @@ def look(site: Site) -> Look:
             base = fork.stdout.decode().strip() or place.start
         else:
             base = place.start
-            pending = [path for path in pending if path in site.touched]
             changed = git.paths("diff-tree", "-r", "--name-only", base, tree)
             git.run("read-tree", base)
-            git.stage(path for path in changed if path in site.touched)
+            git.stage([path for path in changed if path in site.touched])
             work = git.run("write-tree")
         nested = [path for path in paths if path.endswith("/") and site.touched is None]
         return Look(tree, compare(git, base, work), parents, pending, nested)

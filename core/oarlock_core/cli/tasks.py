@@ -8,6 +8,7 @@ import trio
 from msgspec import UNSET
 
 from ..board.git import in_thread
+from ..board.messages import MAX_FIXES
 from ..board.projects import find
 from ..protocol import board
 from ..protocol.errors import OarlockError
@@ -135,7 +136,7 @@ class Batch:
         work = card.work
         if card.id not in self._ids or not work or work.state not in BUSY:
             return
-        fixing = f" (fix {work.fixes} of 3)" if work.fixes else ""
+        fixing = f" (fix {work.fixes} of {MAX_FIXES})" if work.fixes else ""
         others = f"; changes the same files as {' '.join(work.collisions)}" * bool(work.collisions)
         line = f"{card.id}  {one_line(card.title, 50)}: {work.state}{fixing}{others}"
         if self._shown.get(card.id) != line:

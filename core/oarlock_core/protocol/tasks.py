@@ -51,9 +51,13 @@ class BoardProject(Struct):
 
 
 class Work(Struct):
-    """`fixes` counts the failures sent back in this run; `collisions` are ids of other tasks."""
+    """`fixes` counts the failures sent back in this run; `collisions` are ids of other tasks.
+
+    `session_id` is the session that worked last.
+    """
 
     state: TaskState
+    session_id: str | None = None
     cost: float | None = None
     added: int = 0
     removed: int = 0

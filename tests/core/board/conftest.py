@@ -20,6 +20,7 @@ def board(core, repository):
 @pytest.fixture
 def refusal():
     """Calls the core, and returns the error that it must answer with."""
+
     def refused(call, /, *arguments, **params):
         with pytest.raises(Refusal) as caught:
             call(*arguments, **params)

@@ -1,3 +1,4 @@
+import random
 import shutil
 
 import pytest
@@ -58,6 +59,7 @@ def test_the_tasks_own_commits_stay_reachable(board, repository, squash):
     assert ("By hand" in git(repository, "log", "--format=%s", "main")) != squash
     assert "By hand" in git(repository, "log", "--format=%s", "--branches")
     assert (repository / "app.txt").read_text() == "v1\n"
+    assert (task.added, task.removed) == (1, 1)
 
 
 def test_a_conflict_changes_nothing_and_the_agent_can_resolve_it(board, repository, refusal):
@@ -127,6 +129,42 @@ def test_hooks_and_filters_run_for_a_merge_but_never_for_a_look(
     assert git(repository, "show", "main:new.rot") == "nop"
     assert (task.column, task.problem["code"]) == ("done", "worktree_unsaved")
     assert (task.folder / "behind.txt").exists()
+
+
+def test_hooks_among_the_files_are_the_checkouts_not_the_agents(board, repository, tmp_path):
+    git(repository, "config", "core.hooksPath", ".hooks")
+    task = board.finished("Bump", "echo v2 > app.txt")
+    for folder, whose in ((repository, "users"), (task.folder, "agents")):
+        write_files(
+            folder, {".hooks/.gitignore": "*", ".hooks/pre-commit": f"> {tmp_path}/{whose}"}
+        )
+        (folder / ".hooks/pre-commit").chmod(0o755)
+    task.call("task.merge")
+    assert ((tmp_path / "users").exists(), (tmp_path / "agents").exists()) == (True, False)
+
+
+def test_the_tree_that_is_reviewed_and_merged_is_the_one_git_would_commit(board, repository):
+    task, chance = board.finished("Churn", "true"), random.Random(6)
+    folder = task.folder
+    git(folder, "rm", "-q", "--cached", "notes.txt")
+    (folder / ".gitignore").write_text("notes.txt\n")
+    for step in range(24):
+        path = folder / chance.choice(["app.txt", "a b", "目录", "-x\t*"])
+        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(True)
+        match chance.choice(["file", "folder", "link", "nothing"]):
+            case "file":
+                path.write_text(f"v{step % 10}\n")
+                path.chmod(chance.choice([0o644, 0o755]))
+            case "folder":
+                write_files(path, {"inner/file": str(step)})
+            case "link":
+                path.symlink_to(".")
+        seen = task.call("task.review")["tree"]
+        if step < 23:
+            git(folder, "add", "-A")
+            assert seen == git(folder, "write-tree")
+    task.call("task.merge", tree=seen)
+    assert git(repository, "rev-parse", "main^{tree}") == seen
 
 
 def test_unsaved_work_is_removed_only_when_asked_and_commits_never(board, repository, refusal):

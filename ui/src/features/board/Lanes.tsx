@@ -108,7 +108,7 @@ export function Lanes({ columns }: { columns: Columns }) {
       </div>
       <DragOverlay dropAnimation={null} className="cursor-grabbing px-1.5 py-0.75">
         {dragged && (
-          <div className={cx(CARD, "border-line-strong shadow-float")}>
+          <div className={cx(CARD, "border-line-strong opacity-75 shadow-float")}>
             <CardFace card={dragged} />
           </div>
         )}

@@ -18,6 +18,7 @@ import {
 } from "@/state/board";
 import { revealFile } from "@/state/controller";
 import { useQuery } from "@/state/hooks";
+import { useApp } from "@/state/store";
 import { ClearDialog } from "./ClearDialog";
 import { Select } from "./controls";
 import { MergeDialog } from "./MergeDialog";
@@ -25,7 +26,7 @@ import { COLUMN_ICONS } from "./marks";
 import { ReviewDrawer } from "./ReviewDrawer";
 import { TaskActions } from "./TaskActions";
 import { EditTaskDialog } from "./TaskForm";
-import { Checks, Collisions, Facts, Sessions } from "./TaskSections";
+import { Checks, Collisions, Facts, Section, Sessions } from "./TaskSections";
 
 type TaskDialog = "edit" | "review" | "merge" | "delete" | "remove_worktree";
 
@@ -61,7 +62,8 @@ function TaskMenu({ detail, show }: { detail: TaskDetail; show(dialog: TaskDialo
 
 export function TaskPanel({ project, card }: { project: BoardProject; card: Card }) {
   const { t } = useTranslation();
-  const query = useQuery(boardQueries.task, card.id, card.revision);
+  const sessionId = useApp(({ local }) => local.sessionId);
+  const query = useQuery(boardQueries.task, card.id, [card.revision, sessionId]);
   const column = useBoard(({ data }) => data.moves[card.id]?.column) ?? card.column;
   const [dialog, setDialog] = useState<TaskDialog | null>(null);
   const close = () => setDialog(null);
@@ -72,7 +74,7 @@ export function TaskPanel({ project, card }: { project: BoardProject; card: Card
   return (
     <aside
       aria-label={t("board.task", { id: card.id })}
-      className="flex w-80 shrink-0 flex-col border-l bg-paper min-[1200px]:w-92"
+      className="flex w-66 shrink-0 flex-col border-l bg-paper min-[1000px]:w-80 min-[1200px]:w-92"
     >
       <div className="flex h-11 shrink-0 items-center gap-1 border-b pr-2.5 pl-4">
         <span className="mr-1 text-ink-muted tabular-nums">#{card.id}</span>
@@ -109,7 +111,9 @@ export function TaskPanel({ project, card }: { project: BoardProject; card: Card
               <Sessions detail={detail} project={project} />
               <Checks task={detail.task} />
               {detail.task.description && (
-                <Markdown text={detail.task.description} className="text-sm!" />
+                <Section title={t("board.description")}>
+                  <Markdown text={detail.task.description} className="text-sm!" />
+                </Section>
               )}
               <Facts task={detail.task} project={project} />
               {dialog === "edit" && (

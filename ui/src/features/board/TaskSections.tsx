@@ -18,7 +18,7 @@ import { PriorityMark } from "./marks";
 
 const SHOWN_PATHS = 4;
 
-function Section(props: { title: string; action?: ReactNode; children: ReactNode }) {
+export function Section(props: { title: string; action?: ReactNode; children: ReactNode }) {
   return (
     <section aria-label={props.title}>
       <div className="-mr-1.5 flex h-6 items-center justify-between">
@@ -190,13 +190,13 @@ export function Facts({ task, project }: { task: Task; project: BoardProject }) 
     [t("board.commit"), code(task.merge_commit?.slice(0, 12))],
   ];
   return (
-    <dl className="grid grid-cols-[auto_minmax(0,1fr)] items-baseline gap-x-4 gap-y-1.5 border-t pt-4">
+    <dl className="grid grid-cols-[auto_minmax(0,1fr)] items-start gap-x-4 gap-y-1.5 border-t pt-4">
       {facts
         .filter(([, value]) => value)
         .map(([name, value]) => (
           <Fragment key={name}>
-            <dt className="text-ink-muted text-xs">{name}</dt>
-            <dd className="wrap-anywhere flex flex-wrap gap-1 self-center overflow-hidden">
+            <dt className="text-ink-muted text-xs leading-5">{name}</dt>
+            <dd className="wrap-anywhere flex min-h-5 flex-wrap items-center gap-1 overflow-hidden">
               {value}
             </dd>
           </Fragment>

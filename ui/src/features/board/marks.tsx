@@ -1,8 +1,7 @@
 import {
+  ArrowDown,
+  ArrowUp,
   BadgeCheck,
-  ChevronDown,
-  ChevronsUp,
-  ChevronUp,
   Circle,
   CircleAlert,
   CircleCheck,
@@ -12,6 +11,7 @@ import {
   CirclePause,
   Clock,
   Equal,
+  Flame,
   GitMerge,
   GitPullRequestArrow,
   Hand,
@@ -34,10 +34,10 @@ export const COLUMN_ICONS: Record<Column, LucideIcon> = {
 };
 
 export const PRIORITY_ICONS: Record<Priority, LucideIcon> = {
-  urgent: ChevronsUp,
-  high: ChevronUp,
+  urgent: Flame,
+  high: ArrowUp,
   medium: Equal,
-  low: ChevronDown,
+  low: ArrowDown,
 };
 
 const STATES: Record<TaskState | "verified", [LucideIcon, string]> = {

@@ -15,6 +15,7 @@ import { configurationOf } from "../selectors";
 import { current, setLocal } from "../store";
 import { columnsOf, positionAt } from "./columns";
 import { settleOnProject, showProject, showTask } from "./navigation";
+import { announceCard } from "./news";
 import type { Slot } from "./reducer";
 import { dispatchBoard, type TaskFields, useBoard } from "./store";
 
@@ -56,6 +57,7 @@ export function resyncBoard() {
 
 export function receiveBoardChange(delta: BoardChanged) {
   dispatchBoard({ type: "changed", delta });
+  for (const card of delta.cards) announceCard(card);
   if (delta.overview) settleOnProject(delta.overview.projects);
   if (delta.deleted.length > 0) closeDeletedTask();
 }
@@ -140,9 +142,9 @@ export function clearTask(what: "delete" | "remove_worktree", task_id: string, d
   return call(`task.${what}`, { task_id, discard });
 }
 
-/** Reads for `useQuery`. A card's revision is passed only to have them run again. */
+/** Reads for `useQuery`. A change of `_version` has one run again. */
 export const boardQueries = {
-  task: (task_id: string, _revision: number) => call("task.get", { task_id }),
+  task: (task_id: string, _version: unknown) => call("task.get", { task_id }),
   review: (task_id: string) => call("task.review", { task_id }),
   diff: (task_id: string, trees: Omit<TaskChanges, "files">, path: string) =>
     call("task.diff", { task_id, ...trees, path }),

@@ -1,0 +1,143 @@
+"""Opening and dragging on a large board, and the core's answers while many tasks stream."""
+
+import itertools
+import statistics
+import time
+
+from playwright.sync_api import sync_playwright
+
+from oarlock_core.scripted import Call, Reply, ScriptedServer
+from tests.support.board import BoardClient
+from tests.support.driver import CoreProcess, until
+from tests.support.repositories import make_repository
+from tests.support.window import Window, virtual_display
+
+from .figures import Figure
+
+COLUMNS = ["backlog", "todo", "in_progress", "review", "done"]
+OPENINGS = 7
+DRAG_STEPS = 120
+STREAMING = 8
+UNTIL_DRAWN = """async (button) => {
+  const began = performance.now();
+  button.click();
+  do await new Promise(requestAnimationFrame);
+  while (!document.querySelector("[data-card]")?.checkVisibility({ visibilityProperty: true }));
+  return performance.now() - began;
+}"""
+# One move a frame, there and back across the columns, and the time that each frame took.
+DRAG_FRAMES = """async ([x, y, steps]) => {
+  const frames = [];
+  let last = await new Promise(requestAnimationFrame);
+  for (let step = 0; step < steps; step++) {
+    const far = Math.sin((Math.PI * step) / steps);
+    const at = { clientX: x + 700 * far, clientY: y + 400 * far, bubbles: true };
+    document.dispatchEvent(new PointerEvent("pointermove", at));
+    const now = await new Promise(requestAnimationFrame);
+    frames.push(now - last);
+    last = now;
+  }
+  return frames;
+}"""
+
+
+def percentile(values, rank):
+    return statistics.quantiles(values, n=100)[rank - 1]
+
+
+def fill(board, count):
+    for number in range(count):
+        board.call(
+            "task.create",
+            title=f"Make the parser accept case {number} without a second pass",
+            description="The parser reads `config.toml` twice. " * 20,
+            column=COLUMNS[number % len(COLUMNS)],
+            priority=["high", "low", None][number % 3],
+            labels=[f"area {number % 7}"],
+            checks=["npm test"],
+        )
+
+
+def drag_frames(page):
+    card = page.locator("[data-card]").first
+    box, name = card.bounding_box(), card.get_attribute("data-card")
+    x, y = box["x"] + 30, box["y"] + 20
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 20, y + 20, steps=3)
+    frames = page.evaluate(DRAG_FRAMES, [x, y, DRAG_STEPS])
+    page.mouse.move(x + box["width"], y, steps=2)
+    page.mouse.up()
+    page.locator(f"[data-column=todo] [data-card='{name}']").wait_for()
+    return frames
+
+
+def open_and_drag(bench, playwright, display, count):
+    """Each opening follows a reload, so the page has to fetch every card."""
+    with ScriptedServer() as model, bench.place(model) as place:
+        with CoreProcess(model, place.env) as core:
+            fill(BoardClient(core, make_repository(place.project, {})), count)
+        window, openings = Window(playwright, place.env | {"DISPLAY": display}, place.project), []
+        try:
+            for opening in range(OPENINGS):
+                if opening:
+                    window.button("Workbench").click()
+                    window.composer.wait_for()
+                    window.page.wait_for_timeout(300)  # The page stores its place.
+                    window.page.reload()
+                openings.append(window.button("Board").evaluate(UNTIL_DRAWN))
+            frames = drag_frames(window.page)
+        finally:
+            window.close()
+    return statistics.median(openings), percentile(frames, 95)
+
+
+def answer_times(bench):
+    """Each agent streams 100 deltas a second, and writes a file every two seconds."""
+    numbers = itertools.count()
+
+    def work(request):
+        write = Call("write", path=f"file{next(numbers)}.txt", content="line\n" * 50)
+        return Reply("word " * 200, calls=[write], chunk=5, delay=0.01)
+
+    files = {f"src/{number // 50}/{number}.txt": f"{number}\n" for number in range(500)}
+    with (
+        ScriptedServer() as model,
+        bench.place(model) as place,
+        CoreProcess(model, place.env) as core,
+    ):
+        board = BoardClient(core, make_repository(place.project, files))
+        model.responder = work
+        fill(board, 200)
+        core.call("board.set_limit", limit=STREAMING)
+        tasks = [board.add(f"Stream {number}") for number in range(STREAMING)]
+        board.start(*tasks)
+        until(lambda: all(task.added for task in tasks), "every task to be at work")
+        commands = [
+            lambda task: task.call("task.get"),
+            lambda task: task.call("task.move", column="in_progress"),
+            lambda task: core.call("session.snapshot", session_id=sessions[task.id]),
+            lambda task: board.call("board.cards"),
+            lambda task: board.call("task.create", title="Another"),
+        ]
+        sessions, times = {task.id: task.session.id for task in tasks}, []
+        for step in range(1000 * bench.scale):
+            began = time.perf_counter()
+            commands[step % len(commands)](tasks[step % STREAMING])
+            times.append(1000 * (time.perf_counter() - began))
+            time.sleep(0.01)
+        assert [task.state for task in tasks] == ["running"] * STREAMING
+    return times
+
+
+def measure(bench):
+    count = 2000 * bench.scale
+    with virtual_display() as display, sync_playwright() as playwright:
+        few, many = (open_and_drag(bench, playwright, display, cards) for cards in (20, count))
+    yield Figure(f"Open a board of {count:,} cards", many[0], "ms", few[0], "20 cards", limit=3)
+    dragging = f"A frame while dragging among {count:,} cards, 95th percentile"
+    yield Figure(dragging, many[1], "ms", limit=34)
+    times = answer_times(bench)
+    streaming = f"A command while {STREAMING} tasks stream"
+    yield Figure(f"{streaming}, median", statistics.median(times), "ms")
+    yield Figure(f"{streaming}, 99th percentile", percentile(times, 99), "ms", limit=50)

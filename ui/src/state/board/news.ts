@@ -1,0 +1,35 @@
+/** A task is news when its checks are settled, not each time that its agent stops. */
+
+import type { Card } from "@/bridge";
+import { i18next } from "@/lib/i18n";
+import { inert } from "@/lib/inert";
+import { host } from "../controller/connection";
+import { showToast } from "../controller/toasts";
+import { current } from "../store";
+import { isUnderWay } from "./columns";
+
+/** The session of each task that is under way, in any project. */
+const underWay = new Map<string, string | null>();
+
+export function speaksForSession(sessionId: string): boolean {
+  return [...underWay.values()].includes(sessionId);
+}
+
+export function announceCard(card: Card) {
+  const { work } = card;
+  if (work && isUnderWay(card)) {
+    underWay.set(card.id, work.session_id);
+    return;
+  }
+  if (!underWay.delete(card.id)) return;
+  if (work?.state !== "ready" && work?.state !== "failed" && work?.state !== "planned") return;
+  const state = work.state === "ready" && work.verified ? "verified" : work.state;
+  const words = { title: inert(card.title), body: i18next.t(`board.states.${state}`) };
+  const { mode, board, taskId } = current().local;
+  const inSight =
+    mode === "board" && board.projectId === card.project_id && (taskId ?? card.id) === card.id;
+  if (work.session_id && !inSight) {
+    showToast({ kind: "attention", id: work.session_id, sessionId: work.session_id, ...words });
+  }
+  if (!document.hasFocus()) host("notify", words).catch(console.warn);
+}
