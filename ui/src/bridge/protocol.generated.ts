@@ -1484,9 +1484,12 @@ export type WithdrawMessage = {
   request_id: string;
 };
 
-/** `fixes` counts the failures sent back in this run; `collisions` are ids of other tasks. */
+/** `fixes` counts the failures sent back in this run; `collisions` are ids of other tasks.
+
+`session_id` is the session that worked last. */
 export type Work = {
   state: TaskState;
+  session_id: string | null;
   cost: number | null;
   added: number;
   removed: number;
