@@ -8,7 +8,9 @@ import trio
 
 from ..protocol.app import DiskUse
 from ..protocol.errors import OarlockError
+from ..protocol.tasks import ACTIVE
 from ..sessions import Services, Sessions
+from ..store.board_tasks import TaskTable
 from ..store.folder import DataFolder, size_of
 
 
@@ -27,7 +29,8 @@ async def disk_use(folder: DataFolder) -> DiskUse:
 async def clean_up(services: Services, sessions: Sessions) -> None:
     """Every conversation, and every change that can be undone, stays."""
     store, folder = services.store, services.store.folder
-    if sessions.any_in_use or store.sessions.unfinished():
+    tasks = TaskTable(store.database).in_states(ACTIVE)
+    if tasks or sessions.any_in_use or store.sessions.unfinished():
         raise OarlockError("session_busy")
     needed = store.sessions.hashes_in_use()
     projects = {Path(path) for path in store.sessions.projects()}

@@ -1,6 +1,7 @@
 """A session, as the agent's loop sees it."""
 
 import contextlib
+import functools
 from typing import cast
 
 import msgspec
@@ -17,6 +18,7 @@ from ..protocol.prompts import ApprovalPrompt, Effect, Mode, QuestionPrompt
 from ..providers import Connection
 from ..tools import tools_of
 from ..traces import Recorder
+from ..workspace.git import find_repository
 from .briefing import Briefing
 from .state import SessionState
 from .team import Team
@@ -175,9 +177,18 @@ class SessionHost:
     def show_tool(self, tool: LiveTool) -> None:
         self._state.feed.show_tool(tool)
 
+    @functools.cached_property
+    def _granting_project(self) -> str:
+        """A task's worktree comes and goes, so its grants are kept with the checkout."""
+        project = self.workspace.project
+        is_task = project.is_relative_to(self._store.folder.worktrees)
+        if is_task and (found := find_repository(project)) and found.common_dir.name == ".git":
+            return str(found.common_dir.parent)
+        return str(project)
+
     def grants(self) -> set[Effect]:
         info = self._lead.info
-        granted = self._store.grants.of_project(info.project)
+        granted = self._store.grants.of_project(self._granting_project)
         return {grant.effect for grant in granted if grant.session_id in (None, info.id)}
 
     async def approve(self, prompt: ApprovalPrompt) -> Decision | None:
@@ -188,7 +199,7 @@ class SessionHost:
             info = self._lead.info
             effects = [ruling.effect for ruling in prompt.rulings if ruling.decision == "ask"]
             session_id = info.id if decision.choice == "session" else None
-            self._store.grants.add(info.project, session_id, effects)
+            self._store.grants.add(self._granting_project, session_id, effects)
         return decision
 
     async def _ask_for_approval(self, prompt: ApprovalPrompt) -> Decision:
