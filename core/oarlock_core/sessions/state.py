@@ -116,7 +116,9 @@ class SessionState:
         self.publish()
 
     def measure_context(self, tokens: int, window: int) -> None:
-        """Stored with the next commit."""
+        """Stored with the next commit. An external agent reports its own."""
+        if self.info.model.startswith("agent/"):
+            return
         totals = self.journal.totals
         self.journal.totals = replace(totals, context_tokens=tokens, context_window=window)
 
