@@ -1,5 +1,6 @@
 import re
 import threading
+import time
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -50,6 +51,8 @@ def make_history(model, project):
     plan = Call("update_plan", plan=[{"step": "Read the parser", "status": "in_progress"}])
     done = Call("update_plan", plan=[{"step": "Read the parser", "status": "completed"}])
     with CoreThread(model) as core:
+        # It is noon there, so today does not end during the test.
+        core.call("settings.update", time_zone=f"Etc/GMT{time.gmtime().tm_hour - 12:+d}")
         session = core.session(project, mode="ask")
         model.add(
             Reply("First I plan.", [plan]),

@@ -9,6 +9,7 @@ import trio
 from msgspec.structs import replace
 
 from ..protocol.entries import (
+    Approval,
     AssistantMessage,
     Compaction,
     Entry,
@@ -155,6 +156,8 @@ class Recorder:
                 run.prompt = " ".join(entry.text[:400].split())[:200]
             case AssistantMessage():
                 self._answer(entry)
+            case Approval() if span := self._awaiting_entry.get(entry.call_id):
+                self.note(span)  # So that the decision shows while the call still runs.
             case ToolResult():
                 self._result(entry)
             case Compaction() if span := self._compaction:

@@ -66,6 +66,16 @@ def test_every_call_has_a_span_with_its_facts(core, project, model):
     assert core.call("run.get", run_id=run["id"], skip=4) == detail | {"spans": [second]}
 
 
+def test_an_approval_shows_while_the_call_still_runs(core, project):
+    session = core.session(project, mode="ask")
+    session.begin(Call("bash", command="touch a; sleep 600"))
+    session.prompt()
+    assert of_kind(latest(core), "tool")[0]["permission"] is None
+    session.approve()
+    until(lambda: of_kind(latest(core), "tool")[0]["permission"] == "approved")
+    assert of_kind(latest(core), "tool")[0]["status"] == "running"
+
+
 def test_a_denied_call_is_no_failure_and_never_ran(core, project):
     session = core.session(project, mode="ask")
     session.begin(Call("bash", command="touch a"))
@@ -88,6 +98,15 @@ def test_every_request_comes_back_byte_for_byte_and_no_key_is_stored(core, sessi
     stored = b"".join(path.read_bytes() for path in Path(env["OARLOCK_HOME"]).glob("traces.db*"))
     assert b"Third" in stored
     assert model.key.encode() not in stored
+
+
+def test_a_chat_completions_request_comes_back_too(own_env, model, project, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", model.key)
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{model.url}/v1")
+    with CoreThread(model) as core:
+        core.session(project, model="openai/gpt-test").run(Call("list"))
+        assert len(model.bodies) == 2
+        assert bodies(core) == model.bodies
 
 
 def test_a_long_session_grows_linearly(own_env, model, project):
