@@ -7,7 +7,18 @@ from collections.abc import Callable
 from typing import Any
 
 import webview
-from PySide6.QtCore import QByteArray, QPoint, Qt, QTimer, QtMsgType, QUrl, qInstallMessageHandler
+from PySide6.QtCore import (
+    QByteArray,
+    QLibraryInfo,
+    QLocale,
+    QPoint,
+    Qt,
+    QTimer,
+    QtMsgType,
+    QTranslator,
+    QUrl,
+    qInstallMessageHandler,
+)
 from PySide6.QtGui import QColor
 from PySide6.QtWebEngineCore import (
     QWebEngineNavigationRequest,
@@ -17,6 +28,7 @@ from PySide6.QtWebEngineCore import (
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
 from .frame import Frame
+from .input_method import input_method_variables
 from .qt_names import stand_in_for_qtpy
 from .requirements import HEADLESS_HINT, PAGE
 
@@ -112,6 +124,7 @@ def _start_qt() -> None:
     """Where Qt cannot reach a screen it aborts, and the log alone would say why."""
     if sys.platform == "linux" and os.geteuid() == 0:
         os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # Chromium refuses to sandbox root.
+    os.environ.update(input_method_variables(os.environ))
     said: list[str] = []
 
     def listen(kind: QtMsgType, context: object, message: str) -> None:
@@ -126,8 +139,12 @@ def _start_qt() -> None:
     QApplication.setDesktopFileName("oarlock")
     # Not for longer: on Chromium's threads, a handler in Python could deadlock.
     qInstallMessageHandler(listen)
-    QApplication(["oarlock"])
+    application = QApplication(["oarlock"])
     qInstallMessageHandler(None)
+    dialog_words = QTranslator(application)
+    folder = QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)
+    if dialog_words.load(QLocale(), "qtbase", "_", folder):
+        application.installTranslator(dialog_words)
 
 
 def _adapt_pywebview() -> None:

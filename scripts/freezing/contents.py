@@ -35,8 +35,8 @@ QT_PLUGINS = (
     *("platforminputcontexts/libcompose*", "platforminputcontexts/libibus*", "platformthemes/*"),
     *("iconengines/*", "imageformats/libqsvg*"),
 )
-QT_LOCALES = ("en-US.pak", "zh-CN.pak", "zh-TW.pak")
-UNUSED_QT = ("*Qt6Pdf*", "*VirtualKeyboard*", "*EglF[Ss]*", "*devtools_resources*", "*.qm", "*.chk")
+QT_LOCALES = ("en-US.pak", "zh-CN.pak", "zh-TW.pak", "qtbase_zh_CN.qm", "qtbase_zh_TW.qm")
+UNUSED_QT = ("*Qt6Pdf*", "*VirtualKeyboard*", "*EglF[Ss]*", "*devtools_resources*", "*.chk")
 
 # The rest come from the user's system: older copies would break its graphics drivers and fonts.
 SYSTEM_LIBRARIES = [
@@ -111,7 +111,7 @@ def is_needed(entry: tuple[str, str, str]) -> bool:
     path, _, kind = entry
     if "/Qt/plugins/" in path:
         return matches(path.partition("/Qt/plugins/")[2], QT_PLUGINS)
-    if path.endswith(".pak") and "locales/" in path:
+    if matches(path, ("*.qm", "*locales/*.pak")):
         return path.endswith(QT_LOCALES)
     # Qt finds its files from where its library lies, so it must not be loaded through a link.
     return not matches(path, UNUSED_QT) and not (kind == "SYMLINK" and path.startswith("libQt6"))

@@ -1,7 +1,8 @@
-"""Where no window can open, the program says what to do, and the rest of it works."""
+"""What a launch makes of the desktop that it finds, or does not find."""
 
 import pytest
 
+from oarlock_bridge.input_method import input_method_variables
 from oarlock_core.scripted import Reply
 
 
@@ -41,3 +42,18 @@ def test_headless_commands_import_nothing_graphical(oarlock):
     assert "oarlock_core.cli" in imports
     assert "webview" not in imports
     assert "PySide6" not in imports
+
+
+@pytest.mark.parametrize(
+    ("environment", "switched"),
+    [
+        ({"QT_IM_MODULE": "fcitx5"}, True),
+        ({"XMODIFIERS": "@im=fcitx"}, True),
+        ({"XMODIFIERS": "@im=fcitx", "WAYLAND_DISPLAY": "wayland-0"}, False),
+        ({"XMODIFIERS": "@im=fcitx", "QT_IM_MODULE": "compose"}, False),
+        ({}, False),
+    ],
+)
+def test_fcitx_is_reached_through_ibus(environment, switched):
+    through_ibus = {"QT_IM_MODULE": "ibus", "IBUS_USE_PORTAL": "1"}
+    assert input_method_variables(environment) == (through_ibus if switched else {})
