@@ -13,15 +13,17 @@ from tree_sitter import Language, Node, Parser
 from ..protocol.prompts import EffectKind
 from . import programs
 from .git_commands import read_git
-from .syntax import children_of, redirects_of, text_of, with_input, word_of
+from .syntax import children_of, is_plain_heredoc, redirects_of, text_of, with_input, word_of
 from .words import Words, has_flag, operands, skip_options
 
 MAX_DEPTH = 200
 MAX_FOLDERS = 20
 MAX_PARTS = 2000
 SYSTEM_PROGRAM = re.compile(r"(/usr)?(/bin/)?[^/]+")
-# The shell joins a word that is split across lines, and splits at fewer kinds of space.
-MISREAD = re.compile(r"\S\\\n\S|[^\S \t\n]|[\ufeff\u200b\u2060]")
+# Where the parser and the shell disagree on what ends a word or a command.
+MISREAD = re.compile(
+    r"\S\\\n|\n[ \t]*\\|(?<!\w)\\[ \t]|\\[ \t](?!\w)|[^\S \t\n]|[\ufeff\u200b\u2060]"
+)
 DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2")
 # Syntax that only arranges commands. Anything else may set a variable or evaluate code.
 STRUCTURE = {
@@ -29,7 +31,7 @@ STRUCTURE = {
     *("if_statement", "elif_clause", "else_clause", "command_name", "concatenation", "word"),
     *("string", "string_content", "raw_string", "number", "file_descriptor", "variable_name"),
     *("heredoc_start", "heredoc_content", "heredoc_end", "herestring_redirect", "do_group"),
-    *("simple_expansion", "special_variable_name", "heredoc_redirect", "ansi_c_string"),
+    *("simple_expansion", "special_variable_name", "heredoc_body", "ansi_c_string"),
 }
 SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
 
@@ -102,7 +104,9 @@ class Reader:
                 self.analysis.reads += [path, *earlier]
 
     def script(self, text: str, depth: int) -> None:
-        root = Parser(_language()).parse(text.encode()).root_node
+        # The parser would take a line such as `\rm a` for more of the line before.
+        unescaped = re.sub(r"(\n[ \t]*)\\(?=\w)", r"\1", text)
+        root = Parser(_language()).parse(unescaped.encode()).root_node
         if root.has_error or MISREAD.search(text):
             self._add(text, "opaque")
         outer, self._above = self._above, []
@@ -123,8 +127,8 @@ class Reader:
             pass  # It is a part of its command.
         elif node.type == "file_redirect":
             self._redirect(node)
-        elif node.type == "heredoc_body":
-            if re.search(r"`|\$[({\[]", text_of(node)) and not self._is_quoted_heredoc():
+        elif node.type == "heredoc_redirect":
+            if not is_plain_heredoc(node):
                 self._add(text_of(node), "opaque")
         elif node.type not in (*STRUCTURE, *SUBSHELLS, "redirected_statement") and not inside_part:
             self._add(text_of(node), "run")
@@ -137,12 +141,6 @@ class Reader:
         self._above.pop()
         if node.type in SUBSHELLS:
             self._folder = folder
-
-    def _is_quoted_heredoc(self) -> bool:
-        siblings = self._above[-1].named_children
-        return any(
-            n.type == "heredoc_start" and re.search(r"['\"\\]", text_of(n)) for n in siblings
-        )
 
     def _redirect(self, node: Node) -> None:
         operator = next((text_of(child) for child in node.children if not child.is_named), "")

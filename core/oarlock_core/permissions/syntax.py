@@ -6,6 +6,7 @@ import shlex
 from tree_sitter import Node
 
 PATTERN = re.compile(r"(?<!\\)[*?\[]|\{[^}]*(,|\.\.)")
+HEREDOC_START = re.compile(r"\d*<<-?[ \t]*(['\"]?)(\w+)\1( .*)?")
 LITERAL = ("word", "number", "raw_string", "string", "string_content", "concatenation")
 
 
@@ -40,6 +41,16 @@ def word_of(node: Node) -> str | None:
     except ValueError:
         return None
     return word
+
+
+def is_plain_heredoc(node: Node) -> bool:
+    """Whether it runs nothing, and surely ends where the parser says."""
+    first, *lines = text_of(node).split("\n")
+    if not (start := HEREDOC_START.fullmatch(first)) or not lines or lines[-1].strip() != start[2]:
+        return False
+    body = lines[:-1]
+    runs = not start[1] and any(re.search(r"`|\$[({\[]|\\$", line) for line in body)
+    return not runs and start[2] not in map(str.strip, body)
 
 
 def with_input(command: Node, text: str, above: list[Node]) -> str:

@@ -184,6 +184,13 @@ class Snapshots:
                 tree.close()
             self._trimmed_at = self.table.stored_bytes()
 
+    def retire(self, needed: Container[str]) -> None:
+        """For a folder that is gone: only the contents that are `needed` stay."""
+        with self._lock:
+            self._close()
+            self.table.forget_listings()
+            self.table.trim((), BUDGET_BYTES, needed)
+
     def rest(self) -> None:
         """Stops watching the project, unless it is in use. Never waits."""
         if self._lock.acquire(blocking=False):

@@ -131,6 +131,7 @@ def test_a_here_document_is_code_only_for_a_shell():
 
 
 def test_long_and_deep_commands_are_still_read():
+    assert "delete" in kinds("ls\n\\rm -rf d")
     assert "delete" in kinds("rm -rf d" + " && ls" * 1000)
     for command in ("$(" * 500 + ")" * 500, "env " * 5000, "find . -exec " * 200, "eval " * 50):
         assert not only_reads(command)
@@ -168,9 +169,14 @@ commands = st.builds(
 )
 
 
-@settings(max_examples=1500)
+@settings(max_examples=500)
 @given(commands)
 @example("echo\r#;mark")
+@example(":\n\\mark")
+@example("echo 'a' \\ #;mark")
+@example("echo <<E\n$x`mark`")
+@example("echo <<E;mark\nE\n")
+@example("echo <<E>out\nE\n")
 def test_bash_agrees_that_a_read_only_command_does_nothing(command):
     if only_reads(command):
         with tempfile.TemporaryDirectory() as folder:

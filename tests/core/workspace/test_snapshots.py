@@ -185,6 +185,17 @@ def test_cleaning_up_keeps_what_can_be_undone(core, session, project):
     assert (project / "a").read_text() == "old"
 
 
+def test_a_retired_project_keeps_only_what_is_needed_and_can_return(core, session, project):
+    write_files(project, {"a": "old", "blob": os.urandom(100_000)})
+    result = session.run(bash("echo new > a"))
+    services = core.core.services
+    stored = services.machine.snapshots(project)
+    stored.retire(services.store.sessions.hashes_in_use())
+    assert stored.table.stored_bytes() < 1000
+    undo(session, result, session.run(bash("rm blob")))
+    assert ((project / "a").read_text(), (project / "blob").stat().st_size) == ("old", 100_000)
+
+
 def test_a_project_that_was_set_aside_for_others_is_looked_at_anew(core, session, project):
     write_files(project, {"d/a": "old"})
     session.run(bash("touch b"))
