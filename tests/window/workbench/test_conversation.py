@@ -180,4 +180,5 @@ def test_the_context_drawer_reads_a_compaction_and_rewinds_to_it(window, page, m
     model.add(Reply("Whole again."))
     window.turn("And now?")
     sent = text_of(model.requests[-1])
-    assert "Long 0." in sent and "THE-SUMMARY" not in sent
+    assert "Long 0." in sent
+    assert "THE-SUMMARY" not in sent

@@ -3,8 +3,8 @@ import type { ComponentType } from "react";
 import { useTranslation } from "react-i18next";
 import { type Failure, toFailure } from "@/bridge";
 import { Boundary } from "@/components/Boundary";
+import { deferred } from "@/components/deferred";
 import { Loading, Logo } from "@/components/Feedback";
-import { BoardShell } from "@/features/board/BoardShell";
 import { FailureNotice } from "@/features/shell/Failures";
 import { Toasts } from "@/features/shell/Toasts";
 import { greetCore } from "@/state/controller";
@@ -14,7 +14,10 @@ import { Overlays } from "./Overlays";
 import { useAppearance } from "./useAppearance";
 import { Workbench } from "./Workbench";
 
-const SHELLS: Record<Local["mode"], ComponentType> = { workbench: Workbench, board: BoardShell };
+const SHELLS: Record<Local["mode"], ComponentType> = {
+  workbench: Workbench,
+  board: deferred(async () => (await import("@/features/board/BoardShell")).BoardShell),
+};
 
 function Halted({ failure, onRetry }: { failure: Failure; onRetry(): void }) {
   const { t } = useTranslation();

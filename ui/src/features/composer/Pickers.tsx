@@ -155,16 +155,21 @@ export function EffortPicker() {
 
 export function ModePicker() {
   const { t } = useTranslation();
-  const { mode, choose } = useConfiguration();
+  const { mode, model, choose } = useConfiguration();
   const [confirming, setConfirming] = useState(false);
   const unfenced = useApp(
     ({ stored }) => stored.sandbox !== null && stored.sandbox.state !== "working",
   );
+  const hintOf = (value: Mode) => {
+    // No sandbox holds an external agent: a mode decides only how its requests are answered.
+    if (model.startsWith("agent/")) return t(`mode.${value}.external`);
+    return t(value === "auto" && unfenced ? "mode.autoWithoutSandbox" : `mode.${value}.hint`);
+  };
   const choices = MODES.map(([value, icon]) => ({
     value,
     icon,
     label: t(`mode.${value}.name`),
-    hint: t(value === "auto" && unfenced ? "mode.autoWithoutSandbox" : `mode.${value}.hint`),
+    hint: hintOf(value),
   }));
   const trigger = (
     <Trigger

@@ -1,22 +1,22 @@
 import { ArrowLeft } from "lucide-react";
 import type { ComponentType } from "react";
 import { useTranslation } from "react-i18next";
-import { ToolsSettings } from "@/features/integrations/ToolsSettings";
-import { RunsPage } from "@/features/runs/RunsPage";
+import { deferred } from "@/components/deferred";
 import { NavHeading, NavItem } from "@/features/sidebar/NavItem";
 import { openSettings } from "@/state/controller";
 import type { SettingsSection } from "@/state/local";
 import { General } from "./General";
-import { Models } from "./Models";
 import { Permissions } from "./Permissions";
 import { Skills } from "./Skills";
 import { SECTIONS } from "./sections";
 
 const PAGES: Record<SettingsSection, ComponentType> = {
-  models: Models,
+  models: deferred(async () => (await import("./Models")).Models),
   skills: Skills,
-  tools: ToolsSettings,
-  runs: RunsPage,
+  tools: deferred(
+    async () => (await import("@/features/integrations/ToolsSettings")).ToolsSettings,
+  ),
+  runs: deferred(async () => (await import("@/features/runs/RunsPage")).RunsPage),
   permissions: Permissions,
   general: General,
 };

@@ -43,7 +43,7 @@ export type ToolLook = {
   frame: "reading" | "writing";
   open: boolean;
   /** The argument that says what a call is about. */
-  subject?: "path" | "pattern" | "command" | "id" | "url" | "task_name";
+  subject?: "path" | "pattern" | "command" | "id" | "url" | "title" | "task_name";
 };
 
 const TOOLS: ToolLook[] = [
@@ -72,13 +72,18 @@ const TOOLS: ToolLook[] = [
 const OTHER: ToolLook = { name: null, icon: Wrench, frame: "reading", open: false };
 
 const MCP: ToolLook = { ...OTHER, icon: Plug };
+/** An external agent's call that is like none of ours. It brings its own caption. */
+const EXTERNAL: ToolLook = { ...OTHER, subject: "title" };
+const EXTERNAL_PREFIX = /^agent__/;
 const MCP_PREFIX = /^mcp__(.+?)__/;
 
 /** An MCP tool's `mcp__server__tool` reads as `server · tool`. */
 export function plainName(name: string): string {
-  return inert(name.slice(0, 64)).replace(MCP_PREFIX, "$1 · ");
+  return inert(name.slice(0, 64)).replace(MCP_PREFIX, "$1 · ").replace(EXTERNAL_PREFIX, "");
 }
 
 export function describeTool(name: string): ToolLook {
-  return TOOLS.find((tool) => tool.name === name) ?? (MCP_PREFIX.test(name) ? MCP : OTHER);
+  if (MCP_PREFIX.test(name)) return MCP;
+  if (EXTERNAL_PREFIX.test(name)) return EXTERNAL;
+  return TOOLS.find((tool) => tool.name === name) ?? OTHER;
 }
