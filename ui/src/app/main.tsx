@@ -24,5 +24,10 @@ for (const type of ["dragover", "drop"] as const) {
   );
 }
 
+// Text laid out before its font has come makes the system search all of its own, which is slow.
+for (const family of ["Inter Variable", "JetBrains Mono Variable"]) {
+  void document.fonts.load(`1em "${family}"`);
+}
+
 void windowTransport().then(start);
 createRoot(document.getElementById("root") as HTMLElement).render(<App />);

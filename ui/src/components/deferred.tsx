@@ -7,6 +7,7 @@ import { Loading } from "./Feedback";
  */
 export function deferred(load: () => Promise<ComponentType>): ComponentType {
   let loaded: { Screen: ComponentType } | { error: unknown } | undefined;
+  // biome-ignore lint/correctness/noComponentHookFactories: called once, at module level.
   return function Deferred() {
     const [state, setState] = useState(loaded);
     useEffect(() => {

@@ -92,7 +92,7 @@ export function Composer() {
           onFiles={attach}
           onRefused={refuse}
         />
-        <div className="flex items-center gap-0.5 px-2 pb-2">
+        <div className="flex flex-wrap items-center gap-x-0.5 gap-y-1 px-2 pb-2">
           <IconButton
             small
             icon={ImagePlus}
@@ -113,9 +113,8 @@ export function Composer() {
           <ModePicker />
           <ModelPicker />
           <EffortPicker />
-          <span className="flex-1" />
-          {sessionId && <ContextMeter sessionId={sessionId} />}
-          <div className="ml-1 flex gap-1.5">
+          <div className="ml-auto flex items-center gap-1.5">
+            {sessionId && <ContextMeter sessionId={sessionId} />}
             {busy && !blank && (
               <IconButton
                 variant="secondary"

@@ -68,17 +68,10 @@ function PickerMenu(props: ComponentProps<typeof Menu>) {
 function Trigger({
   name,
   value,
-  className,
   ...rest
 }: ComponentProps<typeof Button> & { name: string; value: string }) {
   return (
-    <Button
-      small
-      variant="ghost"
-      aria-label={`${name}: ${value}`}
-      className={cx("min-w-0 shrink!", className)}
-      {...rest}
-    >
+    <Button small variant="ghost" aria-label={`${name}: ${value}`} {...rest}>
       <span className="max-w-48 truncate">{value}</span>
       <ChevronDown className="-ml-0.5 size-3" />
     </Button>

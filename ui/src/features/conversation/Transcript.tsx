@@ -119,7 +119,7 @@ export function Transcript() {
           >
             {(item) => <ItemView key={item.key} item={item} found={item.key === foundKey} />}
           </Virtualizer>
-          {!moreAfter && <ActivityRow />}
+          <div>{!moreAfter && <ActivityRow />}</div>
         </div>
       </section>
       {!following && (

@@ -7,7 +7,10 @@ const INPUTS = ["wheel", "keydown", "touchmove", "pointerdown", "pointermove", "
 
 type Element = RefObject<HTMLElement | null>;
 
-/** Keeps the view at the bottom as content grows, but only if that is where it was. */
+/**
+ * Keeps the view at the bottom as content grows, but only if that is where it was.
+ * `content` holds a head, the virtual list and a foot.
+ */
 export function useFollowing(scroller: Element, content: Element, reachesEnd: boolean) {
   const [following, setShown] = useState(reachesEnd);
   const isFollowing = useRef(reachesEnd);
@@ -67,11 +70,17 @@ export function useFollowing(scroller: Element, content: Element, reachesEnd: bo
     view.addEventListener("click", onClick, options);
     const sizes = new ResizeObserver(pin);
     sizes.observe(view);
-    sizes.observe(inner);
+    // The list sets its height while rows are being measured, too late for a ResizeObserver to
+    // hear of it in the same frame.
+    const growth = new MutationObserver(pin);
+    const [, list, foot] = inner.children;
+    if (list) growth.observe(list, { attributeFilter: ["style"] });
+    if (foot) sizes.observe(foot);
     pin();
     return () => {
       listening.abort();
       sizes.disconnect();
+      growth.disconnect();
     };
   }, [scroller, content, setFollowing]);
 

@@ -3,6 +3,7 @@
 import type { SessionInfo } from "@/bridge";
 import { i18next } from "@/lib/i18n";
 import { inert } from "@/lib/inert";
+import { speaksForSession } from "../board/news";
 import { current, useApp } from "../store";
 import { host } from "./connection";
 import { attempt, dismissToast, showToast } from "./toasts";
@@ -41,7 +42,7 @@ export function announce(before: SessionInfo | undefined, session: SessionInfo) 
   if (session.parent) return;
   if (before?.state === "waiting" && session.state !== "waiting") dismissToast(session.id);
   const kind = news(before, session);
-  if (!kind) return;
+  if (!kind || (kind !== "waiting" && speaksForSession(session.id))) return;
   const words = { title: inert(session.title), body: i18next.t(`notify.${kind}`) };
   const { sessionId, settings, agentId } = current().local;
   if (sessionId !== session.id || settings || agentId) {

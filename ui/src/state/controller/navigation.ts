@@ -55,7 +55,9 @@ export async function showAgent(agentId: string | null) {
 export async function openProject(path: string) {
   const isLatest = claim("navigation");
   const project = await call("project.open", { path });
-  await refreshProjects();
+  const others = current().stored.projects.filter((each) => each.path !== project.path);
+  claim("projects");
+  dispatch({ type: "fetched", stored: { projects: [project, ...others] } });
   if (isLatest()) newSession(project.path);
 }
 
