@@ -86,6 +86,9 @@ class Actor:
         entries = [{"content": s, "status": steps[s], "priority": "low"} for s in steps]
         await self.tell("plan", entries=entries)
 
+    async def use(self, used, size):
+        await self.tell("usage_update", used=used, size=size)
+
     async def begin(self, call, kind="search", arguments=None):
         await self.tell("tool_call", toolCallId=call, title=call, kind=kind, status="pending")
         fields = {"rawInput": arguments or {"for": call}, "status": "in_progress"}

@@ -8,7 +8,11 @@ import sys
 import time
 from pathlib import Path
 
-UNION = {"anyOf": [{"properties": {"$top": {"type": "array"}}}], "type": "object"}
+UNION = {
+    "type": "object",
+    "anyOf": [{"properties": {"$top": {"type": "array"}}}],
+    "properties": {"count": {"type": "int"}},
+}
 NAMES = ["pid", "crash", "hang", "flood", "grow", "write", "refuse", "files.read", "files_read"]
 tools = [{"name": name, "inputSchema": {"type": "object"}} for name in [*NAMES, "long" * 30]]
 tools.append({"name": "union", "inputSchema": UNION})

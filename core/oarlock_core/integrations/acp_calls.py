@@ -92,14 +92,14 @@ class AgentCall:
         # A name of Oarlock's own would be drawn as that tool, whose arguments differ.
         return ToolCall(self.id, f"agent__{name or 'other'}", {"title": said.title, **arguments})
 
-    def effects(self, agent: str, fence: Fence) -> list[Effect]:
+    def effects(self, fence: Fence) -> list[Effect]:
         """An edit is judged as Oarlock's own would be. Nothing fences in the rest."""
         if self.said.kind == "edit" and self.paths:
             return [fence.writing(fence.resolve(path)) for path in self.paths]
         # A title may be as vague as "bash", and a grant must cover no more than was shown.
         arguments = msgspec.json.encode(self.arguments).decode() if self.arguments else ""
         described = " ".join(filter(None, [self.said.title, arguments or " ".join(self.paths)]))
-        return [Effect("external", agent, self.command or described or self.id)]
+        return [Effect("external", command=self.command or described or self.id)]
 
     def preview(self, fence: Fence) -> FileDiff | None:
         for item in self.said.content or ():

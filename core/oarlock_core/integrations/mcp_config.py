@@ -28,11 +28,15 @@ class McpFile:
     """A server that could not be read has its problem in place of an entry."""
 
     path: Path
-    text: str = ""
     digest: str = ""
     document: dict[str, Any] = field(default_factory=dict)
     servers: dict[str, McpEntry | Problem] = field(default_factory=dict)
     problem: Problem | None = None
+
+    @property
+    def text(self) -> str:
+        """Laid out afresh, so that no escape or run of blank lines hides what it says."""
+        return printable(json.dumps(self.document, indent=2, ensure_ascii=False)) + "\n"
 
 
 def read_file(path: Path) -> McpFile:
@@ -41,7 +45,7 @@ def read_file(path: Path) -> McpFile:
         data = read_regular(path, MAX_FILE_BYTES)
         if (decoded := decode(data)) is None:
             raise ValueError("it is not a text file")
-        file.text, file.digest = decoded.text, hashlib.sha256(data).hexdigest()
+        file.digest = hashlib.sha256(data).hexdigest()
         file.document = json.loads(decoded.text.rstrip() or "{}", object_pairs_hook=_without_twins)
         servers = _servers_in(file.document)
         file.servers = {printable(name): _read_entry(name, raw) for name, raw in servers.items()}
@@ -153,8 +157,7 @@ def change_file(
             servers.pop(name, None)
         else:
             servers[name] = _merged(old, name, entry)
-        text = json.dumps(file.document, indent=2, ensure_ascii=False)
-        write_private(path.resolve(), f"{printable(text)}\n".encode())
+        write_private(path.resolve(), file.text.encode())
 
 
 def _merged(old: object, name: str, entry: McpEntry) -> dict[str, Any]:

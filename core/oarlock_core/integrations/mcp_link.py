@@ -11,7 +11,9 @@ import anyio
 import httpx2
 import mcp
 import mcp_types
+import msgspec
 import trio
+from jsonschema import Draft202012Validator
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp.shared.message import SessionMessage
@@ -24,6 +26,8 @@ from ..tools import ToolError
 from .program import MAX_MESSAGE_BYTES, Frame, Launch, Program, open_program
 
 MAX_TOOLS = 500
+MAX_SCHEMA_BYTES = 400_000
+SCHEMA_RULES = Draft202012Validator(Draft202012Validator.META_SCHEMA)
 HTTP_TIMEOUT = httpx2.Timeout(30, read=None)
 
 # Its failures are shown in Settings. Unhandled, they would be printed on a terminal too.
@@ -60,15 +64,17 @@ class Link:
         self.changed = trio.Event()
         if self.client.server_capabilities.tools is None:
             return []
-        tools: dict[str, ToolSpec] = {}
+        tools: dict[str, mcp_types.Tool] = {}
         cursor = None
         for _ in range(MAX_TOOLS):
             page = await self.client.list_tools(cursor=cursor)
-            for tool in page.tools:
-                tools[tool.name] = ToolSpec(tool.name, tool.description or "", tool.input_schema)
-            if len(tools) <= MAX_TOOLS and not (cursor := page.next_cursor):
-                return sorted(tools.values(), key=lambda tool: tool.name)
-        detail = f"it offers over {MAX_TOOLS} tools"
+            tools |= {tool.name: tool for tool in page.tools}
+            size = len(msgspec.json.encode([tool.input_schema for tool in tools.values()]))
+            if len(tools) > MAX_TOOLS or size > MAX_SCHEMA_BYTES:
+                break
+            if not (cursor := page.next_cursor):
+                return await trio.to_thread.run_sync(_as_specs, tools, abandon_on_cancel=True)
+        detail = f"it offers over {MAX_TOOLS} tools, or {MAX_SCHEMA_BYTES // 1000} KB of schemas"
         raise OarlockError("program_failed", name=self._name, detail=detail)
 
     async def call(self, tool: str, arguments: Frame, show: Callable[[str], None]) -> Frame:
@@ -83,6 +89,24 @@ class Link:
         except (MCPError, ValueError, RuntimeError) as error:
             raise ToolError(f"The server {self._name} says: {str(error)[:2000]}") from error
         return result.model_dump(by_alias=True, mode="json", exclude_none=True)
+
+
+def _as_specs(tools: dict[str, mcp_types.Tool]) -> list[ToolSpec]:
+    return [
+        ToolSpec(name, tool.description or "", _valid(tool.input_schema))
+        for name, tool in sorted(tools.items())
+    ]
+
+
+def _valid(schema: Any) -> Any:
+    """Providers refuse a request with an invalid schema in it, so such a part is only quoted."""
+    if SCHEMA_RULES.is_valid(schema):
+        return schema
+    if isinstance(schema, dict) and isinstance(properties := schema.get("properties"), dict):
+        mended = schema | {"properties": {key: _valid(part) for key, part in properties.items()}}
+        if SCHEMA_RULES.is_valid(mended):
+            return mended
+    return {"description": f"Follows this schema: {msgspec.json.encode(schema).decode()}"}
 
 
 @contextlib.asynccontextmanager

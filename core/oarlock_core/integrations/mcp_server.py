@@ -67,9 +67,14 @@ class Server:
         if self.state == "idle" or (
             self.state == "failed" and now >= self._failed_at + retry_after
         ):
-            self.restart()
+            self._start()
 
     def restart(self) -> None:
+        """At the user's word, so the next turn waits for it as for a first start."""
+        self._wait_until = math.inf
+        self._start()
+
+    def _start(self) -> None:
         self._scope.cancel()
         self._scope, self._link, self.problem = trio.CancelScope(), None, None
         self._used_at = trio.current_time()

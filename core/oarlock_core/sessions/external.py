@@ -3,6 +3,7 @@
 import contextlib
 
 import trio
+from msgspec.structs import replace
 
 from ..integrations.acp_agent import Agent
 from ..integrations.program import Frame
@@ -29,6 +30,15 @@ async def run_external_turn(host: SessionHost, state: SessionState) -> None:
     # After a rewind, the agent's own session knows things that no longer happened.
     if memory and not (memory.agent_id == agent_id and table.is_visible(memory.position)):
         memory = None
+
+    def measure(used: int | None, size: int | None) -> None:
+        """Only the agent knows how full its context is."""
+        totals = state.journal.totals
+        state.journal.totals = replace(totals, context_tokens=used, context_window=size)
+        state.publish()
+
+    if memory is None:
+        measure(None, None)
     turn, ended_well = None, False
     try:
         agent = await pool.take(session_id, agent_id, memory)
@@ -40,7 +50,7 @@ async def run_external_turn(host: SessionHost, state: SessionState) -> None:
         if memory and memory.session_id != agent.session_id:
             memory = None
         prompt = prompt_for(host, state, memory, agent.takes_images)
-        turn = await ExternalTurn.begin(host, agent)
+        turn = await ExternalTurn.begin(host, agent, measure)
         memory = Memory(agent_id, agent.session_id, state.journal.head, state.journal.open_turn)
         table.set_slot("external", memory)
         await _converse(agent, turn, prompt)

@@ -1,7 +1,7 @@
 """Turns what an external agent reports into the entries that Oarlock's own loop would write."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Literal, Self
 
 import trio
@@ -32,6 +32,7 @@ from .host import SessionHost
 # A call is often announced before its arguments have arrived.
 SETTLE_S = 0.5
 Kind = Literal["text", "thinking"]
+Measure = Callable[[int, int], None]
 CHUNKS: dict[str, Kind] = {"agent_message_chunk": "text", "agent_thought_chunk": "thinking"}
 STEP_STATUS: dict[str, Literal["pending", "in_progress", "completed"]] = {
     "in_progress": "in_progress",
@@ -41,7 +42,8 @@ NO_RESULT = "[The agent reported no result for this call.]"
 
 
 class ExternalTurn:
-    def __init__(self, host: SessionHost, agent: Agent, recording: Recording) -> None:
+    def __init__(self, host: SessionHost, agent: Agent, recording: Recording, measure: Measure) -> None:
+        self._measure = measure
         self._host, self._agent, self._recording = host, agent, recording
         self._fence = host.workspace.fence
         self._nursery: trio.Nursery | None = None
@@ -52,8 +54,9 @@ class ExternalTurn:
         self.unanswered: list[object] = []
 
     @classmethod
-    async def begin(cls, host: SessionHost, agent: Agent) -> Self:
-        return cls(host, agent, await trio.to_thread.run_sync(host.workspace.snapshots.begin))
+    async def begin(cls, host: SessionHost, agent: Agent, measure: Measure) -> Self:
+        recording = await trio.to_thread.run_sync(host.workspace.snapshots.begin)
+        return cls(host, agent, recording, measure)
 
     @contextlib.asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
@@ -73,12 +76,8 @@ class ExternalTurn:
                 await self._advance(self._agent.parse(update, CallUpdate), update["sessionUpdate"])
             case {"sessionUpdate": "plan", "entries": entries}:
                 self._plan(self._agent.parse(entries, list[PlanEntry]))
-            case {"sessionUpdate": "usage_update", "used": int(used), "size": int(size)} if (
-                size > 0
-            ):
-                history = self._host.history
-                history.tokens, self._host.window = used or history.tokens, size
-                self._host.commit()
+            case {"sessionUpdate": "usage_update", "used": int(used), "size": int(size)} if used and size:
+                self._measure(used, size)
 
     def _say(self, kind: Kind, message_id: object, text: str) -> None:
         if not self._said or self._said[-1][:2] != (kind, message_id):
@@ -188,7 +187,7 @@ class ExternalTurn:
         """Leave is given once at a time: grants are Oarlock's, where the user can revoke them."""
         options = {option.kind: option for option in reversed(request.options)}
         chosen = options.get("allow_once") or options.get("allow_always")
-        effects = call.effects(self._agent.name, self._fence)
+        effects = call.effects(self._fence)
         details = chosen.name if chosen and chosen.kind == "allow_always" else None
         action = Action(effects, _nothing, call.preview(self._fence), details=details)
         try:

@@ -29,7 +29,7 @@ HEADERS = {
     "accept-encoding": "gzip",
 }
 HOST = re.compile(rb"[\w.:-]+")
-NOT_CONTENT = "head, script, style, template, svg, iframe, nav"
+NOT_CONTENT = "title, script, style, template, svg, iframe, nav"
 
 
 class WebFetch(Tool):
@@ -152,7 +152,7 @@ def _as_markdown(body: bytes, response: "httpx2.Response") -> str:
     page = BeautifulSoup(body, "html.parser", from_encoding=response.charset_encoding)
     title = page.title.get_text(strip=True) if page.title else ""
     for element in page.select(NOT_CONTENT):
-        element.decompose()
+        element.extract()
     for tag, attribute in (("a", "href"), ("img", "src")):
         for element in page.select(f"{tag}[{attribute}]"):
             element[attribute] = _absolute(str(response.url), str(element[attribute]))

@@ -100,7 +100,8 @@ def test_odd_names_schemas_and_results(free, model, project, user_file):
     free.turn("Hi", Reply("Hello."))
     dotted, long = (next(n for n in offered(model) if part in n) for part in ("read_", "longlong"))
     (union,) = (tool for tool in model.requests[-1]["tools"] if tool["name"] == "mcp__odd__union")
-    (key,) = union["input_schema"]["properties"]
+    (key, listing), (_, count) = union["input_schema"]["properties"].items()
+    assert (listing, [*count]) == ({"type": "array", "items": {}}, ["description"])
     calls = [Call(dotted), Call("mcp__odd__files_read"), Call(long)]
     free.begin(*calls, Call("mcp__odd__union", **{key: [1]}))
     assert [json.loads(result["text"]) for result in free.results()] == [
@@ -223,7 +224,7 @@ def test_a_projects_servers_run_only_as_the_user_trusted_them(core, free, model,
     file, witness = project / ".mcp.json", project / "started"
     write_servers(file, odd=odd_server(), spy={"command": "touch", "args": ["started"]})
     shown = core.call("mcp.list", project=project, start=True)["project_file"]
-    assert (shown["trust"], shown["text"]) == ("unasked", file.read_text())
+    assert (shown["trust"], json.loads(shown["text"])) == ("unasked", json.loads(file.read_text()))
     free.turn("Hi", Reply("Hello."))
     assert (offered(model), witness.exists()) == ([], False)
     core.call("mcp.trust", project=project, digest=shown["digest"], trusted=True)

@@ -83,8 +83,10 @@ def test_its_work_becomes_the_usual_entries_and_can_be_undone(core, driven, proj
 
     driven.call("session.configure", mode="plan")
     assert act(driven, ["edit", "a.txt", "no\n"]).results()[0]["status"] == "denied"
+    assert driven.status()["totals"]["context_tokens"] is None
     driven.call("session.configure", mode="auto")
-    act(driven, ["say", "Back."]).wait()
+    act(driven, ["use", 1234, 9000], ["say", "Back."]).wait()
+    assert driven.status()["totals"]["context_tokens"] == 1234
     assert heard("mode") == ["default", "plan", "default"]
     (started,) = heard("started")
     driven.call("session.delete")

@@ -13,7 +13,7 @@ from tests.support.site import Site
 from oarlock_core.scripted import Call
 from oarlock_core.tools import web_fetch
 
-PAGE = """<html><head><title>Guide</title><style>p {}</style></head><body><nav>Menu</nav>
+PAGE = """<html><head><title>Guide</title><style>p {}</style><body><nav>Menu</nav>
 <h1>安装</h1><script>track()</script><p>Call <code>set_up()</code>, then <a href="next">go on</a>.
 <img alt="dot" src="data:image/png;base64,AAAA"></p><pre>if a:\n    b()</pre></body></html>"""
 

@@ -16,8 +16,6 @@ type Props = { project: string; file: ProjectMcp };
 function TrustDialog({ project, file, onClose }: Props & { onClose(): void }) {
   const { t } = useTranslation();
   const { failure, run } = useAction();
-  // Blank lines could push a command out of sight.
-  const text = revealed(file.text.replace(/\s*\n\s*\n|\r\n/g, "\n").trim());
   return (
     <Dialog
       danger
@@ -28,7 +26,7 @@ function TrustDialog({ project, file, onClose }: Props & { onClose(): void }) {
     >
       <p>{t("integrations.trust.body")}</p>
       <FailureNotice failure={failure} />
-      <pre className={`${CODE_TEXT} rounded-lg bg-paper-sunken px-3 py-2 text-ink`}>{text}</pre>
+      <pre className={`${CODE_TEXT} rounded-lg bg-paper-sunken px-3 py-2 text-ink`}>{revealed(file.text)}</pre>
     </Dialog>
   );
 }
