@@ -155,7 +155,9 @@ class Agent:
         else:
             return
         self._modes = [name for choice in choices if (name := choice.id or choice.value)]
-        preferred = (name for name in (ASKING_MODE, self._mode, *self._modes) if name in self._modes)
+        preferred = (
+            name for name in (ASKING_MODE, self._mode, *self._modes) if name in self._modes
+        )
         usual = (name for name in preferred if name not in READ_ONLY_MODES)
         self._usual_mode = next(usual, None)
 

@@ -20,6 +20,7 @@ from ..workspace.text import decode
 
 MAX_FILE_BYTES = 2**20
 MAX_SERVERS = 100
+NOT_JSON = "JSON allows no comments, trailing commas or Markdown fences."
 VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
 
@@ -53,6 +54,8 @@ def read_file(path: Path) -> McpFile:
         pass
     except (OSError, ValueError, RecursionError) as error:
         detail = printable(getattr(error, "strerror", None) or str(error))
+        if isinstance(error, json.JSONDecodeError):
+            detail = f"{error.msg} at line {error.lineno}, column {error.colno}. {NOT_JSON}"
         file.problem = Problem("mcp_file_invalid", {"path": printable(str(path)), "detail": detail})
     return file
 
@@ -109,7 +112,7 @@ def _check(name: str, entry: McpEntry) -> None:
         raise ValueError("a name has 1 to 100 characters")
     if bool(entry.command.strip()) == bool(entry.url):
         raise ValueError('it needs either a "command" or a "url"')
-    if entry.url and not re.match(r"https?://[^/\s]|\$\{", entry.url, re.IGNORECASE):
+    if entry.url and not re.match(r"\s*(https?://[^/\s]|\$\{)", entry.url, re.IGNORECASE):
         raise ValueError("its URL must start with http:// or https://")
 
 
@@ -130,11 +133,11 @@ def expand(name: str, entry: McpEntry, variables: Mapping[str, str]) -> McpEntry
 
     return replace(
         entry,
-        command=fill(entry.command),
+        command=fill(entry.command.strip()),
         args=[fill(argument) for argument in entry.args],
         env={key: fill(value) for key, value in entry.env.items()},
         cwd=fill(entry.cwd),
-        url=fill(entry.url),
+        url=fill(entry.url.strip()),
         headers={key: fill(value) for key, value in entry.headers.items()},
     )
 

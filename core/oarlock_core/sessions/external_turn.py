@@ -42,7 +42,9 @@ NO_RESULT = "[The agent reported no result for this call.]"
 
 
 class ExternalTurn:
-    def __init__(self, host: SessionHost, agent: Agent, recording: Recording, measure: Measure) -> None:
+    def __init__(
+        self, host: SessionHost, agent: Agent, recording: Recording, measure: Measure
+    ) -> None:
         self._measure = measure
         self._host, self._agent, self._recording = host, agent, recording
         self._fence = host.workspace.fence
@@ -76,7 +78,9 @@ class ExternalTurn:
                 await self._advance(self._agent.parse(update, CallUpdate), update["sessionUpdate"])
             case {"sessionUpdate": "plan", "entries": entries}:
                 self._plan(self._agent.parse(entries, list[PlanEntry]))
-            case {"sessionUpdate": "usage_update", "used": int(used), "size": int(size)} if used and size:
+            case {"sessionUpdate": "usage_update", "used": int(used), "size": int(size)} if (
+                used and size
+            ):
                 self._measure(used, size)
 
     def _say(self, kind: Kind, message_id: object, text: str) -> None:

@@ -59,6 +59,10 @@ def test_the_reference_server_over_stdio(core, session, model, user_file, monkey
     }
     assert json.loads(asked["details"]) == {"message": "你好"}
     assert [result["text"] for result in session.results()] == ["Echo: 你好", "Echo: again"]
+    (run,) = core.call("run.list", day_start=0)["runs"]
+    spans = (s for s in core.call("run.get", run_id=run["id"])["spans"] if s["kind"] == "tool")
+    traced = [(span["name"], span["permission"]) for span in spans]
+    assert traced == [("mcp__all__echo", "approved"), ("mcp__all__echo", "allowed")]
     session.begin(Call("mcp__all__get-env"))
     session.approve("deny")
     assert session.results()[0]["status"] == "denied"
