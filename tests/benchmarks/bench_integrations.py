@@ -6,9 +6,10 @@ import statistics
 import time
 from pathlib import Path
 
-from oarlock_core.scripted import Call, Reply, ScriptedServer
 from tests.support.driver import CoreProcess
 from tests.support.peers import actor, everything, write_servers
+
+from oarlock_core.scripted import Call, Reply, ScriptedServer
 
 from .figures import Figure
 

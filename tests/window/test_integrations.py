@@ -3,9 +3,9 @@ import re
 import shlex
 
 from playwright.sync_api import expect
+from tests.support.peers import actor, everything, write_servers
 
 from oarlock_core.scripted import Call, Reply
-from tests.support.peers import actor, everything, write_servers
 
 
 def test_another_provider_an_mcp_tool_and_an_external_agent(open_window, model, project, tmp_path):

@@ -100,7 +100,7 @@ class Server:
                 except Exception as error:
                     problem = as_failure(self.name, error).problem
                 if not scope.cancel_called:
-                    self.tools = self.tools if self.state == "ready" else []
+                    self.tools = [] if self.state == "starting" else self.tools
                     self._link, self.problem, self._failed_at = None, problem, trio.current_time()
                     self._become("failed" if problem else "idle")
 
@@ -122,7 +122,7 @@ class Server:
                 self._link = link
                 self._become("ready")
                 await self._follow(link)
-                self._link = None
+                self._become("idle")
                 return
         output = self._program.last_words if self._program else ""
         raise OarlockError("program_silent", name=self.name, seconds=START_TIME_S, output=output)

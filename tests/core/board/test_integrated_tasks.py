@@ -1,10 +1,11 @@
 import json
 
-from oarlock_core.integrations import mcp_server
-from oarlock_core.scripted import Call, Reply
 from tests.support.driver import PATIENCE_S
 from tests.support.peers import actor, odd_server, write_servers
 from tests.support.repositories import git
+
+from oarlock_core.integrations import mcp_server
+from oarlock_core.scripted import Call, Reply
 
 
 def test_an_external_agents_task_is_checked_and_sent_back(core, board, repository, tmp_path):

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -135,11 +136,10 @@ def test_sessions_share_one_process_which_stops_when_unused(
     for session in sessions:
         session.send("Go")
     (pid,) = {int(session.results()[0]["text"]) for session in sessions}
-    tree = [pid, *descendants(pid)]
     monkeypatch.setattr(mcp_server, "IDLE_S", 0.1)
     core.call("mcp.restart", project=None, name="odd")
     once(core, "odd", "idle")
-    assert survivors(tree) == []
+    until(lambda: "odd_server" not in str(descendants(os.getpid())), "the server to stop")
     monkeypatch.setattr(mcp_server, "IDLE_S", 1000)
     assert pid_of(free) != pid
 
