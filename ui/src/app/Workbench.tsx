@@ -1,7 +1,10 @@
+import { toFailure } from "@/bridge";
+import { Boundary } from "@/components/Boundary";
 import { AgentRail } from "@/features/agents/AgentRail";
 import { ConversationPane } from "@/features/conversation/ConversationPane";
 import { SettingsNav, SettingsPage } from "@/features/settings/SettingsPage";
 import { Banners } from "@/features/shell/Banners";
+import { FailureNotice } from "@/features/shell/Failures";
 import { Frame } from "@/features/shell/Frame";
 import { Header } from "@/features/shell/Header";
 import { ChatNav } from "@/features/sidebar/ChatNav";
@@ -14,7 +17,20 @@ function Main() {
   const project = useApp((state) => state.local.project);
   const sessionId = useApp((state) => state.local.sessionId);
   const keyless = useApp((state) => needsKey(state) || state.local.connecting);
-  if (settings) return <SettingsPage section={settings} />;
+  if (settings) {
+    return (
+      <Boundary
+        key={settings}
+        fallback={(error) => (
+          <div className="column pt-8">
+            <FailureNotice failure={toFailure(error)} />
+          </div>
+        )}
+      >
+        <SettingsPage section={settings} />
+      </Boundary>
+    );
+  }
   // Earlier sessions can be read without a key.
   if (!project || (keyless && !sessionId)) return <Welcome />;
   return <ConversationPane project={project} sessionId={sessionId} />;

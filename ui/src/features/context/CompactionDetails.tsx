@@ -15,11 +15,18 @@ export function CompactionSummary({ entry }: { entry: Compaction }) {
   return t(entry.summary === null ? "context.pruned" : "context.compacted", { before, after });
 }
 
-export function CompactionDetails({ sessionId, entry }: { sessionId: string; entry: Compaction }) {
+export function CompactionDetails({
+  sessionId,
+  entry,
+  readOnly,
+}: {
+  sessionId: string;
+  entry: Compaction;
+  readOnly?: boolean;
+}) {
   const { t } = useTranslation();
   const format = useFormat();
   const busy = useApp((state) => isBusy(state, sessionId));
-  const readOnly = useApp((state) => state.local.agentId === sessionId);
   const facts = [
     t(`context.trigger.${entry.trigger}`),
     format.instant(entry.at),

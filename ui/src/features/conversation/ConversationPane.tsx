@@ -1,4 +1,4 @@
-import { useMemo } from "react";
+import { type ReactNode, useMemo } from "react";
 import { useTranslation } from "react-i18next";
 import { Loading, Logo, Notice } from "@/components/Feedback";
 import { AgentBar } from "@/features/agents/AgentBar";
@@ -65,7 +65,7 @@ function Body() {
 
 function Warnings() {
   const { t } = useTranslation();
-  const { key, project } = usePane();
+  const { key, project, readOnly } = usePane();
   const failure = useApp((state) => viewOf(state, key).syncFailure);
   const elsewhere = useApp(({ stored }) => stored.sessions[key]?.state === "elsewhere");
   const missing = useApp(({ stored }) =>
@@ -75,7 +75,9 @@ function Warnings() {
     <>
       <FailureNotice failure={failure} onRetry={() => takeSnapshot(key)} />
       {elsewhere && <Notice tone="info">{t("conversation.elsewhere")}</Notice>}
-      {missing && <Notice tone="warning">{t("errors.folder_missing", { path: project })}</Notice>}
+      {missing && !readOnly && (
+        <Notice tone="warning">{t("errors.folder_missing", { path: project })}</Notice>
+      )}
     </>
   );
 }
@@ -99,23 +101,29 @@ function Controls() {
   );
 }
 
+type Props = Destination & {
+  /** Makes the pane read-only, and stands in the composer's place. */
+  closed?: ReactNode;
+};
+
 /**
  * Shows one session, or the sub-agent of it that was chosen. It owns no subscription: the
  * controller follows whichever is open.
  */
-export function ConversationPane({ project, sessionId: leadId, taskId = null }: Destination) {
+export function ConversationPane({ project, sessionId: leadId, taskId = null, closed }: Props) {
   const agentId = useApp((state) => state.local.agentId);
+  const readOnly = agentId !== null || Boolean(closed);
   const pane = useMemo(() => {
     const place = { project, sessionId: agentId ?? leadId, taskId };
-    return { ...place, readOnly: agentId !== null, key: paneKey(place) };
-  }, [project, leadId, agentId, taskId]);
+    return { ...place, readOnly, key: paneKey(place) };
+  }, [project, leadId, agentId, taskId, readOnly]);
   return (
     <PaneContext value={pane}>
       {agentId && leadId && <AgentBar leadId={leadId} agentId={agentId} />}
       <Body />
       <div className="column flex max-h-[78%] shrink-0 flex-col gap-2 pb-4 empty:hidden">
         <Warnings />
-        {!agentId && <Controls />}
+        {readOnly ? closed : <Controls />}
       </div>
     </PaneContext>
   );

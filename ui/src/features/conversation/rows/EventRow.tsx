@@ -64,7 +64,7 @@ function RewindRow({ entry }: { entry: Rewind }) {
 }
 
 function CompactionRow({ entry }: { entry: Compaction }) {
-  const { key } = usePane();
+  const { key, readOnly } = usePane();
   const [open, setOpen] = useUnfolded(entry.id, false);
   return (
     <>
@@ -72,7 +72,7 @@ function CompactionRow({ entry }: { entry: Compaction }) {
         <FoldVertical />
         <CompactionSummary entry={entry} />
       </FoldToggle>
-      {open && <CompactionDetails sessionId={key} entry={entry} />}
+      {open && <CompactionDetails sessionId={key} entry={entry} readOnly={readOnly} />}
     </>
   );
 }
