@@ -9,6 +9,8 @@ from oarlock_core.scripted import Call
 from .figures import Figure
 from .steps import ROUNDS, program_ms, repository, step_times
 
+# The tools search hidden files too.
+RIPGREP = ["rg", "--hidden", "-g!.git"]
 # Each call differs from the last, or the turn would be stopped for repeating itself.
 WORK = [
     ("grep, a few matches", lambda n: Call("grep", pattern=f"r_{n + 1}77\\("), ["-n", "r_177\\("]),
@@ -28,5 +30,5 @@ def measure(bench):
         for name, call, arguments in WORK:
             # The command waits for the turn's snapshot, which would compete for the processor.
             _, *steps = step_times(place, [bash("true"), *map(call, range(ROUNDS))])
-            ripgrep = program_ms(place, "rg", *arguments)
+            ripgrep = program_ms(place, *RIPGREP, *arguments)
             yield Figure(f"{name}, {count:,} files", median(steps), "ms", ripgrep, "ripgrep", 1.2)

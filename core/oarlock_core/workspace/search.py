@@ -62,11 +62,20 @@ def _ripgrep(folder: Path, glob: str | None) -> tuple[list[str] | None, str | No
     return words, None if place + slash in ("", "**/") else glob
 
 
+def _fixed_start(folder: Path, glob: str) -> list[str]:
+    """The folder that a glob begins by naming, if it is one and no link leads to it."""
+    named = re.match(r"(?:\w[\w.-]*/)*", glob)
+    start = folder / (named[0] if named else "")
+    is_plain = start != folder and os.path.isdir(start) and start.resolve() == start
+    return [start.relative_to(folder).as_posix()] if is_plain else []
+
+
 async def list_files(folder: Path, glob: str | None = None) -> list[str]:
     """Relative paths of the files that are not ignored, in no order."""
+    start = _fixed_start(folder, glob or "")
     ripgrep, glob = _ripgrep(folder, glob)
     argv = [*ripgrep, "--files", "-0"] if ripgrep else [*_git_grep(), "-L", "-z", "-E", "-e", "a^"]
-    output = await _run(argv, folder)
+    output = await _run([*argv, "--", *start], folder)
     paths = output.decode(errors="replace").replace(os.sep, "/").split("\0")[:-1]
     return list(filter(glob_pattern(glob).fullmatch, paths)) if glob else paths
 
@@ -83,7 +92,7 @@ async def grep(
     else:
         argv, name_end = [*_git_grep(), "-I", "-P", "--column", "--break"], b"\n"
     argv += ["-n", "-H", "--null", "--heading", *options, "-e", pattern, "--", *names]
-    output = bytes(await _run(argv, folder))
+    output = await _run(argv, folder)
     blocks = (block.partition(name_end) for block in output.split(b"\n\n"))
     files = {name.decode(errors="replace"): lines for name, _, lines in blocks if lines}
     if os.sep != "/":
@@ -110,10 +119,10 @@ def _git_grep() -> list[str]:
     ]
 
 
-async def _run(argv: list[str], folder: Path) -> bytearray:
-    output = bytearray()
+async def _run(argv: list[str], folder: Path) -> bytes:
+    output = b""
     with tempfile.TemporaryFile() as errors:
-        process = await trio.lowlevel.open_process(
+        process = subprocess.Popen(
             argv,
             cwd=folder,
             env=git_environment(),
@@ -121,18 +130,17 @@ async def _run(argv: list[str], folder: Path) -> bytearray:
             stdout=subprocess.PIPE,
             stderr=errors,
         )
-        assert process.stdout
+
+        def read() -> bytes:
+            with process:  # Closing the pipe ends a search that has more to say.
+                assert process.stdout
+                return process.stdout.read(MAX_OUTPUT_BYTES)
+
         try:
             with trio.move_on_after(TIME_LIMIT_S) as deadline:
-                while len(output) < MAX_OUTPUT_BYTES and (
-                    data := await process.stdout.receive_some()
-                ):
-                    output += data
+                output = await trio.to_thread.run_sync(read, abandon_on_cancel=True)
         finally:
             process.kill()
-            with trio.CancelScope(shield=True):
-                await process.stdout.aclose()
-                await process.wait()
         errors.seek(0)
         complaint = errors.read(1000).decode(errors="replace").strip()
     if deadline.cancelled_caught:

@@ -70,6 +70,12 @@ def test_glob_and_list(texts):
     ]
 
 
+def test_a_glob_does_not_follow_a_link_out_of_the_project(texts, project, tmp_path):
+    write_files(tmp_path, {"elsewhere/a.ts": ""})
+    (project / "vendor").symlink_to(tmp_path / "elsewhere")
+    assert texts(Call("glob", pattern="vendor/*.ts")) == [["[No files match.]"]]
+
+
 def test_long_results_are_cut_and_say_so(texts, project):
     write_files(project, {f"many/{n:03}.txt": "hay" + "x" * 5000 for n in range(600)})
     found, named, listed = texts(
