@@ -58,6 +58,8 @@ async def end_turn(
     closing += team.reports()
     results = [entry for entry in (*entries, *closing) if isinstance(entry, Changer)]
     uncaptured = list(dict.fromkeys(note for result in results for note in result.uncaptured))
+    if outcome == "interrupted" and state.is_external:
+        uncaptured.append(Uncaptured("no_snapshot", state.info.model))
     files = await changed_files(state.workspace, changes_in(results))
     state.commit([*closing, TurnEnded(outcome, state.info.mode, problem, files, uncaptured)])
     state.feed.drop_draft()

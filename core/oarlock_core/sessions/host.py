@@ -75,9 +75,8 @@ class SessionHost:
         return self._state.info.effort
 
     async def connect(self) -> Connection:
-        wanted = self._state.info.model
         # An external agent can take over only between turns.
-        if wanted != self._model_name and not wanted.startswith("agent/"):
+        if self._state.info.model != self._model_name and not self._state.is_external:
             self._choose_model()
             self._connection = None
         self._connection = self._connection or await self._catalogue.connect(self._model_name)
