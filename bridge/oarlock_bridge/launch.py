@@ -39,7 +39,10 @@ def _open_window(folder: str | None, data: Path, environment: dict[str, str]) ->
         secrets=[value for name, value in environment.items() if SECRET_NAME.search(name)],
         debug_port=int(os.environ.get("OARLOCK_DEBUG_PORT", 0)) or None,
     )
-    return run_window(launch)
+    try:
+        return run_window(launch)
+    except KeyboardInterrupt:  # Before the window was there to handle it.
+        return 130
 
 
 def main() -> None:

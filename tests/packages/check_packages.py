@@ -3,6 +3,7 @@
 import functools
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import threading
@@ -12,7 +13,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
-from tests.support.driver import until
+from tests.support.driver import CoreProcess, until
+from tests.support.peers import PEERS, write_servers
 from tests.support.processes import descendants, survivors
 from tests.support.window import Window, virtual_display
 
@@ -108,17 +110,35 @@ def test_the_other_commands(installed, project, model):
 
 @only("wheel", "folder")
 def test_what_is_imported_late(installed, project, model, tmp_path):
+    python = Path(os.environ["OARLOCK_PACKAGES"], "wheel/bin/python")
+    script = (
+        f"env >{tmp_path}/listing; exec {python} {shutil.copy(PEERS / 'odd_server.py', tmp_path)}"
+    )
+    write_servers(tmp_path / "data/mcp.json", odd={"command": "sh", "args": ["-c", script]})
     (tmp_path / "index.html").write_text("<h1>A heading</h1>")
     handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
-        calls = [Call("web_fetch", url=f"http://127.0.0.1:{site.server_port}/")]
+        calls = [
+            Call("web_fetch", url=f"http://127.0.0.1:{site.server_port}/"),
+            Call("mcp__odd__files_read"),
+        ]
         model.add(Reply(calls=calls), Reply("Read."))
         openai = {"OPENAI_API_KEY": model.key, "OPENAI_BASE_URL": model.url}
         installed.run("run", "--mode", "unrestricted", "--model", "openai/any", "Go.", **openai)
         site.shutdown()
     results = [m["content"] for m in model.requests[-1]["messages"] if m["role"] == "tool"]
     assert "# A heading" in results[0]
+    assert results[1] == '["files_read", {}]'
+    check_environment((tmp_path / "listing").read_text())
+
+
+@only("folder")
+def test_a_key_is_kept_where_there_is_no_keyring(installed, model):
+    with CoreProcess(model, installed.env, [*installed.command(), "core"]) as core:
+        provider = {"id": "own", "name": "Own", "wire": "anthropic", "base_url": model.url}
+        assert core.call("provider.save", **provider, key=model.key)["ready"]
+    assert model.key in Path(installed.env["OARLOCK_HOME"], "keys.json").read_text()
 
 
 @only("folder")
