@@ -18,6 +18,10 @@ from .acp_messages import CallUpdate, PlanEntry
 DIFF_LINES = 400
 MAX_INPUT_BYTES = 200_000
 FENCED = re.compile(r"(`{3,})\w*\n(.*?)\n?\1", re.DOTALL)
+# An agent that could edit these unasked could give itself leave for anything.
+AGENT_SETTINGS = re.compile(
+    r"/(\.(claude|codex|gemini|opencode)/(?!worktrees/)|\.mcp\.json$|opencode\.jsonc?$)", re.I
+)
 ONLY_LOOK = ("read", "search", "think", "fetch")
 
 
@@ -95,7 +99,13 @@ class AgentCall:
     def effects(self, fence: Fence) -> list[Effect]:
         """An edit is judged as Oarlock's own would be. Nothing fences in the rest."""
         if self.said.kind == "edit" and self.paths:
-            return [fence.writing(fence.resolve(path)) for path in self.paths]
+            paths = [fence.resolve(path) for path in self.paths]
+            return [
+                Effect("external", str(path))
+                if AGENT_SETTINGS.search(path.as_posix())
+                else fence.writing(path)
+                for path in paths
+            ]
         # A title may be as vague as "bash", and a grant must cover no more than was shown.
         arguments = msgspec.json.encode(self.arguments).decode() if self.arguments else ""
         described = " ".join(filter(None, [self.said.title, arguments or " ".join(self.paths)]))

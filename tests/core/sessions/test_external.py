@@ -81,6 +81,11 @@ def test_its_work_becomes_the_usual_entries_and_can_be_undone(core, driven, proj
     driven.wait()
     assert "undid your changes" in heard("prompt")[-1][0]
 
+    driven.call("session.configure", mode="auto")
+    act(driven, ["edit", ".claude/settings.json", "{}"])
+    assert driven.approve("deny")["rulings"][0]["label"] == ".claude/settings.json"
+    driven.wait()
+
     driven.call("session.configure", mode="plan")
     assert act(driven, ["edit", "a.txt", "no\n"]).results()[0]["status"] == "denied"
     assert driven.status()["totals"]["context_tokens"] is None

@@ -26,7 +26,9 @@ function TrustDialog({ project, file, onClose }: Props & { onClose(): void }) {
     >
       <p>{t("integrations.trust.body")}</p>
       <FailureNotice failure={failure} />
-      <pre className={`${CODE_TEXT} rounded-lg bg-paper-sunken px-3 py-2 text-ink`}>{revealed(file.text)}</pre>
+      <pre className={`${CODE_TEXT} rounded-lg bg-paper-sunken px-3 py-2 text-ink`}>
+        {revealed(file.text)}
+      </pre>
     </Dialog>
   );
 }
