@@ -124,7 +124,7 @@ class Fence:
         if access.read_only:
             zones[self.project] = "read"
         for git_dir in git_dirs:
-            if access.git == "configure" and git_dir.is_relative_to(self.project):
+            if access.git == "configure" and self.project in git_dir.parent.parents:
                 continue  # Such a command may remove a worktree or a submodule.
             writable = access.git != "read" and git_dir.is_dir()
             zones[git_dir] = "write" if writable else "read"

@@ -15,7 +15,8 @@ MODIFY, ATTRIB, CLOSE_WRITE, MOVED_FROM, MOVED_TO, CREATE, DELETE = 2, 4, 8, 64,
 OVERFLOW, IGNORED, ONLY_DIR, DONT_FOLLOW, IS_DIR = 0x4000, 0x8000, 1 << 24, 1 << 25, 1 << 30
 WATCHED = MODIFY | ATTRIB | CLOSE_WRITE | MOVED_FROM | MOVED_TO | CREATE | DELETE
 EVENT = struct.Struct("iIII")
-MAX_TREE_FOLDERS = 2000
+# For one tree and for all together: the user's other programs need watches too.
+MAX_TREE_FOLDERS, MAX_ALL_TREES_FOLDERS = 2000, 6000
 
 
 @dataclass
@@ -29,7 +30,7 @@ class Dirty:
 class Watcher:
     def __init__(self) -> None:
         self._folders: dict[int, str] = {}
-        self._trees: set[str] = set()
+        self._trees: dict[str, int] = {}
         self._descriptor = -1
         self._libc: ctypes.CDLL
         if sys.platform == "linux":
@@ -50,18 +51,20 @@ class Watcher:
 
     def watch_tree(self, path: str, name: str) -> None:
         """Has a change in any of its nearest folders reported as one in `name`."""
-        self._trees.add(name)
+        self._trees[name] = 0
+        room = max(1, min(MAX_TREE_FOLDERS, MAX_ALL_TREES_FOLDERS - sum(self._trees.values())))
         folders = [path] if self._descriptor >= 0 else []
         for folder in folders:
             self.watch(folder, name)
-            if len(folders) < MAX_TREE_FOLDERS:
+            if len(folders) < room:
                 with contextlib.suppress(OSError), os.scandir(folder) as entries:
                     folders += (
                         entry.path
                         for entry in entries
                         if entry.is_dir(follow_symlinks=False) and entry.name not in THROWAWAY
                     )
-                del folders[MAX_TREE_FOLDERS:]
+                del folders[room:]
+        self._trees[name] = len(folders)
 
     def watches(self, tree: str) -> bool:
         return tree in self._trees
@@ -90,7 +93,7 @@ class Watcher:
                     dirty.folders.add(folder)
                     if mask & IS_DIR and mask & (CREATE | MOVED_TO | ATTRIB) and name:
                         dirty.trees.add(f"{folder}{name}/")
-                        self._trees.discard(f"{folder}{name}/")
+                        self._trees.pop(f"{folder}{name}/", None)
 
     def close(self) -> None:
         self._release()

@@ -19,6 +19,7 @@ from tests.support.driver import Refusal
 from tests.support.repositories import write_files
 
 from oarlock_core.scripted import Reply
+from oarlock_core.workspace.batches import Batches
 
 LINES = "".join(f"line {letter}\n" for letter in "abcdefghi")
 
@@ -86,6 +87,21 @@ def test_a_batch_that_cannot_finish_is_taken_back(session, project):
     assert picture(project) == before
 
 
+def test_a_save_just_before_the_write_is_not_lost(session, project, monkeypatch):
+    result = session.run(edit("a", "line a", "x"))
+    apply = Batches.apply
+
+    def save_then_apply(batches, steps, session_id):
+        write_files(project, {steps[0].path: "mine"})
+        apply(batches, steps, session_id)
+
+    monkeypatch.setattr(Batches, "apply", save_then_apply)
+    assert "Read it again" in session.run(edit("b", "line a", "x"))["text"]
+    with pytest.raises(Refusal, match="undo_conflict"):
+        undo(session, result)
+    assert texts(project) == {"a": "mine", "b": "mine"}
+
+
 def test_undo_never_writes_through_a_folder_that_became_a_link(session, project, tmp_path):
     write_files(project, {"d/a": "old", "../elsewhere/kept": ""})
     result = session.run(bash("rm d/a"))
@@ -133,7 +149,7 @@ def test_what_others_write_during_a_command(core, session, project):
 
 def test_a_save_during_a_command_that_only_reads_is_not_the_commands(core, project):
     session = core.session(project, mode="plan")
-    session.begin(bash(gate("go").replace('> "$TMPDIR/at-go"', '| dd of="$TMPDIR/at-go"')))
+    session.begin(bash(gate("go")))
     wait_at_gate(session, "go")
     write_files(project, {"a": "mine"})
     open_gate(session, "go")

@@ -83,6 +83,14 @@ def test_approved_git_commands_do_their_work(session, project, tmp_path):
     assert not (project / "inner").exists()
 
 
+def test_an_env_file_that_is_not_ignored_cannot_be_committed_unseen(session, project):
+    make_repository(project, {})
+    write_files(project, {".env": "A=1"})
+    _, result = answer(session, bash("git add -A"))
+    assert (result["status"], "`access`" in result["text"]) == ("failed", True)
+    assert git(project, "ls-files") == ""
+
+
 def test_a_planted_git_file_opens_no_credential_store(session, env):
     store = make_repository(Path(env["HOME"], ".password-store"), {"entry": "made up"})
     _, result = run_all(
