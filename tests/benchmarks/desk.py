@@ -44,6 +44,7 @@ def cpu_seconds(pids):
 
 
 def megabytes(pids):
-    """Proportional set size, so that what the processes share is counted once."""
+    """What the processes have allocated. Mapped libraries are shared with other programs."""
     lines = [line for text in _read(pids, "smaps_rollup") for line in text.splitlines()]
-    return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) / 1000
+    own = ("Pss_Anon:", "Pss_Shmem:")
+    return sum(int(line.split()[1]) for line in lines if line.startswith(own)) / 1000

@@ -21,7 +21,7 @@ with (
 ):
     env = clean_environment(Path(root), unused) | {"DISPLAY": display}
     with contextlib.closing(Window(playwright, env, "demo")) as window:
-        window.resize(1280, 960)
+        window.resize(1280, 930)
         window.button("Send").click()
         expect(window.row("changes")).to_be_visible()
         expect(window.page.locator("[data-tool=edit] [style*=keyword]").first).to_be_visible()

@@ -25,6 +25,7 @@ def virtual_display():
         "-screen",
         "0",
         "1600x1000x24",
+        "-noreset",  # Or it restarts, refusing windows, whenever its last one closes.
         "-nolisten",
         "tcp",
     ]

@@ -1,10 +1,11 @@
 import { Tooltip } from "radix-ui";
-import type { ComponentType } from "react";
+import { type ComponentType, useEffect } from "react";
 import { useTranslation } from "react-i18next";
 import { type Failure, toFailure } from "@/bridge";
 import { Boundary } from "@/components/Boundary";
 import { deferred } from "@/components/deferred";
 import { Loading, Logo } from "@/components/Feedback";
+import { preloadMarkdown } from "@/components/markdown/Markdown";
 import { FailureNotice } from "@/features/shell/Failures";
 import { Toasts } from "@/features/shell/Toasts";
 import { greetCore } from "@/state/controller";
@@ -38,6 +39,9 @@ function Screen() {
   const fatal = useApp((state) => state.runtime.fatal);
   const core = useApp((state) => state.runtime.core);
   const Shell = SHELLS[useApp((state) => state.local.mode)];
+  useEffect(() => {
+    if (ready) void preloadMarkdown();
+  }, [ready]);
   if (fatal) return <Halted failure={fatal} onRetry={greetCore} />;
   if (ready) {
     return (

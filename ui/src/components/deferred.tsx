@@ -1,25 +1,32 @@
-import { type ComponentType, useEffect, useState } from "react";
+import { type ComponentType, type ReactNode, useEffect, useState } from "react";
 import { Loading } from "./Feedback";
 
 /**
- * A screen whose code is loaded on first use, and not at start-up. Unlike `lazy`, it appears as
- * soon as it can: Suspense holds its fallback for 300 ms.
+ * A component whose code is loaded on first use, and not at start-up. Unlike `lazy`, it appears
+ * as soon as it can: Suspense holds its fallback for 300 ms.
  */
-export function deferred(load: () => Promise<ComponentType>): ComponentType {
-  let loaded: { Screen: ComponentType } | { error: unknown } | undefined;
+export function deferred<Props extends object>(
+  load: () => Promise<ComponentType<Props>>,
+  fallback: ReactNode = <Loading />,
+) {
+  let outcome: { Loaded: ComponentType<Props> } | { error: unknown } | undefined;
+
+  async function preload() {
+    outcome ??= await load().then(
+      (Loaded) => ({ Loaded }),
+      (error) => ({ error }),
+    );
+    return outcome;
+  }
+
   // biome-ignore lint/correctness/noComponentHookFactories: called once, at module level.
-  return function Deferred() {
-    const [state, setState] = useState(loaded);
+  function Deferred(props: Props) {
+    const [state, setState] = useState(outcome);
     useEffect(() => {
-      load().then(
-        (Screen) => {
-          loaded ??= { Screen };
-          setState(loaded);
-        },
-        (error) => setState({ error }),
-      );
-    }, []);
+      if (!state) void preload().then(setState);
+    }, [state]);
     if (state && "error" in state) throw state.error;
-    return state ? <state.Screen /> : <Loading />;
-  };
+    return state ? <state.Loaded {...props} /> : fallback;
+  }
+  return Object.assign(Deferred, { preload });
 }

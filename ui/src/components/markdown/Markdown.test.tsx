@@ -2,9 +2,9 @@ import "@/lib/i18n";
 import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
 import { markdownBlocks } from "@/lib/markdownBlocks";
-import { Markdown } from "./Markdown";
+import { Block } from "./Block";
 
-const html = (text: string) => renderToStaticMarkup(<Markdown text={text} />);
+const html = (text: string) => renderToStaticMarkup(<Block text={text} />);
 
 test("bold next to Chinese punctuation is bold, but not in code", () => {
   expect(html("**注意：**这里")).toContain("<strong>注意：</strong>这里");

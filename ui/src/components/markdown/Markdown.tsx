@@ -1,87 +1,13 @@
-import type { Nodes } from "hast";
-import { ImageOff, Square, SquareCheck } from "lucide-react";
-import { memo, type ReactNode } from "react";
-import { useTranslation } from "react-i18next";
-import ReactMarkdown, { type Components, type Options } from "react-markdown";
-import remarkGfm from "remark-gfm";
+import { memo } from "react";
 import { cx } from "@/lib/cx";
-import { inert, isWebLink, revealed } from "@/lib/inert";
 import { markdownBlocks } from "@/lib/markdownBlocks";
-import { CodeBlock } from "./CodeBlock";
-import { hanEmphasis } from "./hanEmphasis";
+import { deferred } from "../deferred";
 
-/** After parsing, because a character reference can spell a control too. */
-function makeInert(node: Nodes) {
-  if ("value" in node) node.value = inert(node.value);
-  if ("children" in node) node.children.forEach(makeInert);
-}
+const Block = deferred(async () => (await import("./Block")).Block, null);
 
-function textOf(node: Nodes): string {
-  if ("children" in node) return node.children.map(textOf).join("");
-  return "value" in node ? node.value : "";
-}
+/** The parser is a fifth of the page's code, and the first screen can do without it. */
+export const preloadMarkdown = Block.preload;
 
-/** The app's root hands a click on a link to the host. Any other address stays text. */
-function Link({ href = "", children }: { href?: string; children?: ReactNode }) {
-  if (!isWebLink(href)) return <span>{children}</span>;
-  return (
-    <a href={href} title={revealed(href)}>
-      {children}
-    </a>
-  );
-}
-
-const components: Components = {
-  a: Link,
-  img: function BlockedImage({ src, alt }) {
-    const { t } = useTranslation();
-    return (
-      <Link href={String(src)}>
-        <ImageOff className="mr-1 inline align-[-2px]" />
-        {inert(alt || t("conversation.image"))}
-      </Link>
-    );
-  },
-  input: function TaskMark({ checked }) {
-    const { t } = useTranslation();
-    const Icon = checked ? SquareCheck : Square;
-    const label = t(checked ? "plan.status.completed" : "plan.status.pending");
-    return (
-      <Icon role="img" aria-label={label} className="mr-0.5 inline align-[-2px] text-ink-muted" />
-    );
-  },
-  pre({ node }) {
-    const code = node?.children[0];
-    if (code?.type !== "element") return null;
-    const language = inert(String(code.properties.className ?? "")).replace("language-", "");
-    return (
-      <CodeBlock code={textOf(code).replace(/\r/g, "").replace(/\n$/, "")} language={language} />
-    );
-  },
-  table: ({ children }) => (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: a wide table scrolls by keyboard.
-    <div tabIndex={0} className="overflow-x-auto rounded-lg border">
-      <table>{children}</table>
-    </div>
-  ),
-};
-// One tilde is far more often a home folder or "about" than a strike-through.
-const remarkPlugins: Options["remarkPlugins"] = [[remarkGfm, { singleTilde: false }]];
-const rehypePlugins = [() => makeInert, () => hanEmphasis];
-
-const Block = memo(function Block({ text }: { text: string }) {
-  return (
-    <ReactMarkdown
-      components={components}
-      remarkPlugins={remarkPlugins}
-      rehypePlugins={rehypePlugins}
-    >
-      {text}
-    </ReactMarkdown>
-  );
-});
-
-/** HTML in the text is shown as text, and no image is ever loaded. */
 export const Markdown = memo(function Markdown(props: { text: string; className?: string }) {
   return (
     <div className={cx("prose", props.className)}>

@@ -34,7 +34,7 @@ function Start() {
       <h2 className="wrap-anywhere font-semibold text-xl tracking-tight">
         {t("start.title", { project: inert(name ?? splitPath(project).name) })}
       </h2>
-      <p className="max-w-md text-base text-ink-muted">{t("start.body")}</p>
+      <p className="max-w-md text-balance text-base text-ink-muted">{t("start.body")}</p>
       <ul className="mt-5 flex flex-wrap justify-center gap-x-5 gap-y-2 text-ink-muted text-xs">
         {tips.map(([keys, tip]) => (
           <li key={keys} className="flex items-center gap-1.5">

@@ -101,7 +101,7 @@ export function Transcript() {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard.
         tabIndex={0}
         aria-label={t("conversation.label")}
-        className="h-full overflow-y-auto -outline-offset-2 [overflow-anchor:none] [scrollbar-gutter:stable_both-edges]"
+        className="h-full overflow-y-auto focus-visible:outline-1 focus-visible:-outline-offset-1 [overflow-anchor:none] [scrollbar-gutter:stable_both-edges]"
       >
         <div ref={content} className="pb-5">
           <div className="flex h-5 items-end justify-center text-ink-muted text-xs">

@@ -55,7 +55,7 @@ function Storage({ measured }: { measured: DiskUse }) {
       : t("settings.general.nothingFreed");
   return (
     <Panel title={t("settings.general.storage")}>
-      <dl className="grid grid-cols-[repeat(auto-fit,minmax(6rem,1fr))] gap-3 px-4 py-3">
+      <dl className="grid grid-cols-3 gap-3 px-4 py-3">
         {STORES.map((store) => (
           <div key={store}>
             <dt className="text-ink-muted text-xs">{t(`settings.general.stores.${store}`)}</dt>

@@ -107,7 +107,7 @@ export function Welcome() {
       <div className="m-auto w-full max-w-130 px-6 py-8">
         <Logo className="h-9" />
         <h2 className="mt-4 font-semibold text-2xl tracking-tight">{t("welcome.title")}</h2>
-        <p className="mt-1.5 text-base text-ink-muted">{t("welcome.body")}</p>
+        <p className="mt-1.5 text-balance text-base text-ink-muted">{t("welcome.body")}</p>
         <ol className="mt-6 divide-y rounded-xl border bg-surface shadow-card">
           <Step
             number={1}
