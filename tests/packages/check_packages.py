@@ -16,6 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.driver import CoreProcess, until
 from tests.support.peers import PEERS, write_servers
 from tests.support.processes import descendants, survivors
+from tests.support.repositories import make_repository
 from tests.support.window import Window, virtual_display
 
 from oarlock_core.scripted import Call, Reply
@@ -95,6 +96,7 @@ def test_a_turn_in_the_window(installed, project, model, tmp_path):
 
 @only("wheel", "folder")
 def test_the_other_commands(installed, project, model):
+    make_repository(project, {"old.txt": "old"})
     model.add(Reply(calls=[Call("write", path="new.txt", content="new")]), Reply("Written."))
     installed.run("run", "Write it.")
     assert "Write it." in installed.run("sessions")
@@ -102,6 +104,8 @@ def test_the_other_commands(installed, project, model):
     assert installed.run("trace", "--request", "last").encode() == model.bodies[-1]
     installed.run("undo")
     assert not (project / "new.txt").exists()
+    installed.run("task", "add", "A first task")
+    assert "A first task" in installed.run("task", "list")
     report = installed.run("doctor")
     assert "a forbidden write was refused" in report
     assert "There is no display" in report
@@ -111,9 +115,8 @@ def test_the_other_commands(installed, project, model):
 @only("wheel", "folder")
 def test_what_is_imported_late(installed, project, model, tmp_path):
     python = Path(os.environ["OARLOCK_PACKAGES"], "wheel/bin/python")
-    script = (
-        f"env >{tmp_path}/listing; exec {python} {shutil.copy(PEERS / 'odd_server.py', tmp_path)}"
-    )
+    server = shutil.copy(PEERS / "odd_server.py", tmp_path)
+    script = f"env >{tmp_path}/listing; exec {python} {server}"
     write_servers(tmp_path / "data/mcp.json", odd={"command": "sh", "args": ["-c", script]})
     (tmp_path / "index.html").write_text("<h1>A heading</h1>")
     handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
