@@ -58,18 +58,26 @@ def fill(board, count):
         )
 
 
-def drag_frames(page):
+def drag(page):
+    """A slow frame's time, and the page's own CPU time in an average one.
+
+    A virtual display composes every frame in software, which then takes most of the first.
+    """
     card = page.locator("[data-card]").first
     box, name = card.bounding_box(), card.get_attribute("data-card")
     x, y = box["x"] + 30, box["y"] + 20
     page.mouse.move(x, y)
     page.mouse.down()
     page.mouse.move(x + 20, y + 20, steps=3)
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
     frames = page.evaluate(DRAG_FRAMES, [x, y, DRAG_STEPS])
+    metrics = tools.send("Performance.getMetrics")["metrics"]
+    (busy,) = (each["value"] for each in metrics if each["name"] == "TaskDuration")
     page.mouse.move(x + box["width"], y, steps=2)
     page.mouse.up()
     page.locator(f"[data-column=todo] [data-card='{name}']").wait_for()
-    return frames
+    return percentile(frames, 95), 1000 * busy / DRAG_STEPS
 
 
 def open_and_drag(bench, playwright, display, count):
@@ -86,10 +94,10 @@ def open_and_drag(bench, playwright, display, count):
                     window.page.wait_for_timeout(300)  # The page stores its place.
                     window.page.reload()
                 openings.append(window.button("Board").evaluate(UNTIL_DRAWN))
-            frames = drag_frames(window.page)
+            frame, work = drag(window.page)
         finally:
             window.close()
-    return statistics.median(openings), percentile(frames, 95)
+    return statistics.median(openings), frame, work
 
 
 def answer_times(bench):
@@ -135,8 +143,9 @@ def measure(bench):
     with virtual_display() as display, sync_playwright() as playwright:
         few, many = (open_and_drag(bench, playwright, display, cards) for cards in (20, count))
     yield Figure(f"Open a board of {count:,} cards", many[0], "ms", few[0], "20 cards", limit=3)
-    dragging = f"A frame while dragging among {count:,} cards, 95th percentile"
-    yield Figure(dragging, many[1], "ms", limit=34)
+    dragging = f"A frame while dragging among {count:,} cards"
+    yield Figure(f"{dragging}, 95th percentile", many[1], "ms", few[1], "20 cards", limit=1.5)
+    yield Figure(f"{dragging}, the page's CPU time", many[2], "ms", limit=8)
     times = answer_times(bench)
     streaming = f"A command while {STREAMING} tasks stream"
     yield Figure(f"{streaming}, median", statistics.median(times), "ms")

@@ -10,7 +10,7 @@ from typing import TypeVar
 import filelock
 import trio
 
-from ..protocol.changes import FileDiff
+from ..protocol.changes import FileChange, FileDiff
 from ..protocol.errors import OarlockError
 from ..protocol.stamps import now_ms
 from ..protocol.tasks import CheckResult, Task, TaskChanges, TaskFile, Work
@@ -49,13 +49,16 @@ class Folders:
         if task.place is None:
             raise OarlockError("task_not_started")
         common_dir = Path(self._ledger.projects.repository(task.repository_id).common_dir)
-        touched = self._touched(task) if task.in_checkout else None
+        touched = None
+        if task.in_checkout:
+            changes = self._journalled(self._ledger.tasks.session_ids(task.card.id))
+            touched = {change.path for change in changes}
         return Site(task.place, common_dir, self._scratch(task.card.id), touched)
 
-    def _touched(self, task: Task) -> set[str]:
-        journals = map(self._services.store.journal, self._ledger.tasks.session_ids(task.card.id))
+    def _journalled(self, session_ids: list[str]) -> list[FileChange]:
+        journals = map(self._services.store.journal, session_ids)
         results = (result for journal in journals for result in journal.with_changes())
-        return {change.path for result in results for change in result.changes}
+        return [change for result in results for change in result.changes]
 
     async def exclusively(self, task: Task, work: Callable[[], T]) -> T:
         """One change to a repository's branches and worktrees at a time, over all processes."""
@@ -191,6 +194,16 @@ class Folders:
         git = self._reader(self._ledger.tasks.get(task_id))
         return await in_thread(trees.file_diff, git, base, tree, path)
 
+    async def _retire_snapshots(self, task_id: str, folder: Path) -> None:
+        """They hold a copy of the whole tree, of which its conversations show only the changes."""
+        machine = self._services.machine
+        if self._data.snapshots_of(folder).exists():
+            changes = self._journalled(self._ledger.tasks.session_ids(task_id))
+            needed = {side.hash for each in changes for side in (each.before, each.after) if side}
+            with contextlib.suppress(OarlockError):
+                await in_thread(machine.snapshots(folder).retire, needed)
+        machine.forget(folder)
+
     async def remove(self, task_id: str, discard: bool, merged: str | None = None) -> None:
         """Needs the task's lock. The checkout is only let go of."""
         ledger = self._ledger
@@ -199,7 +212,7 @@ class Folders:
             if task.place and task.place.branch:
                 site = self.site(task)
                 await self.exclusively(task, lambda: worktrees.remove(site, discard, merged))
-                self._services.machine.forget(site.folder)
+                await self._retire_snapshots(task_id, site.folder)
             with ledger.change():
                 ledger.set_files(task_id, [])
                 with ledger.edit(task_id) as task:

@@ -39,6 +39,9 @@ def test_a_squash_keeps_the_users_files_and_removes_the_clean_worktree(board, re
     assert git(repository, "branch", "--format=%(refname:short)") == "main"
     assert [file["path"] for file in task.call("task.review")["files"]] == ["app.txt", "new.txt"]
     assert task.said() == ["Bump\n\n# Why"]
+    edit = task.session.entries("turn_ended")[0]["files"][0]
+    (shown,) = task.session.call("changes.diff", change_ids=edit["change_ids"])
+    assert shown["hunks"][0]["lines"] == ["-v1", "+v2"]
     assert task.call("task.merge") == commit
 
     task.call("task.move", column="todo")

@@ -5,6 +5,7 @@ from oarlock_core.protocol.app import SandboxStatus
 from oarlock_core.scripted import Call, Failure, Reply
 from tests.support.board import held, shell
 from tests.support.driver import until
+from tests.support.peers import actor
 from tests.support.repositories import git
 
 
@@ -40,6 +41,26 @@ def test_a_first_message_creates_the_session_with_the_composers_choices(core, bo
     entry = task.session.entries("user")[0]
     fork = task.session.call("session.fork", request_id=uuid.uuid4().hex, entry_id=entry["id"])
     assert core.call("task.of_session", session_id=fork["id"])["id"] == task.id
+
+
+def test_a_sub_agents_cost_and_changes_are_the_tasks(board):
+    spawn = Call("spawn_agent", task_name="helper", message="Underling", role="worker")
+    board.agents.script("Underling", *shell("echo v2 > app.txt"))
+    steps = [Reply(calls=[spawn, Call("wait_agent")]), Reply("Done.")]
+    task = board.add("Delegate", *steps, in_checkout=True)
+    board.start(task)
+    assert (task.settle(), task.added, len(task.sessions)) == ("ready", 1, 1)
+    status = task.session.status()
+    assert task.cost == status["totals"]["cost"] + status["agents"][0]["totals"]["cost"]
+
+
+def test_an_external_agent_works_a_task_like_any_other(core, board, tmp_path):
+    core.call("external.save", agent=actor(tmp_path / "agent.log"))
+    script = json.dumps([["quietly", "echo v2 > app.txt"], ["say", "Done."]])
+    task = board.add(script, checks=["grep -q v2 app.txt"])
+    board.start(task, model="agent/actor")
+    assert (task.settle(), task.verified, task.added) == ("ready", True, 1)
+    assert "Leave your changes uncommitted" in (tmp_path / "agent.log").read_text()
 
 
 def test_a_failure_goes_back_to_the_agent_three_times_at_most(board):
