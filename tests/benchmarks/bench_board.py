@@ -5,12 +5,12 @@ import statistics
 import time
 
 from playwright.sync_api import sync_playwright
-
-from oarlock_core.scripted import Call, Reply, ScriptedServer
 from tests.support.board import BoardClient
 from tests.support.driver import CoreProcess, until
 from tests.support.repositories import make_repository
 from tests.support.window import Window, virtual_display
+
+from oarlock_core.scripted import Call, Reply, ScriptedServer
 
 from .figures import Figure
 

@@ -1,11 +1,12 @@
 import re
+from pathlib import Path
 
 from playwright.sync_api import expect
-
-from oarlock_core.scripted import Reply
-from tests.support.board import Agents, held, shell
-from tests.support.driver import until
+from tests.support.board import Agents, BoardClient, held, shell
+from tests.support.driver import CoreThread, until
 from tests.support.repositories import git, make_repository
+
+from oarlock_core.scripted import Call, Reply
 
 FILES = {"greeting.txt": "hello\n", "total.txt": "1\n", "README.md": "# Shop\n"}
 
@@ -165,6 +166,74 @@ def test_three_tasks_run_collide_get_fixed_merge_and_survive_a_restart(
         expect(board.card("Tidy up", "Backlog")).to_be_attached()
         board.open_session(title)
         expect(conversation).to_contain_text(said)
+        expect(conversation).to_contain_text("the conversation can only be read")
     board.button("Workbench").click()
     expect(board.page.locator("h1")).to_have_text(re.compile(r"^project\s*/\s*New session"))
     expect(board.page.get_by_role("navigation")).not_to_contain_text("project-")
+
+
+def test_a_task_is_answered_edited_and_cleared_away_in_every_language(
+    open_window, own_env, project, model
+):
+    make_repository(project, FILES)
+    with CoreThread(model) as core:
+        client = BoardClient(core, project)
+        question = Call("ask_user", questions=[{"question": "Which total?", "options": ["2"]}])
+        client.add("Fix the total", Reply(calls=[question]), *shell("echo 2 > total.txt"))
+    model.add(Reply("Hello from the workbench."))
+
+    window = open_window(project)
+    board = BoardPage(window)
+    page, detail, header = board.page, board.detail, board.page.locator("h1")
+    window.send("Hello")
+    expect(page.locator("main")).to_contain_text("Hello from the workbench.")
+    window.button("Board").click()
+    window.button("Project settings").click()
+    board.dialog.get_by_label("Set-up command").fill("echo ready > set-up.txt")
+    board.press(board.dialog, "Save")
+    board.open("Fix the total")
+    board.press(detail, "Edit task")
+    board.dialog.get_by_label("Description").fill("Make it **two**. <b>Plain</b>")
+    board.dialog.get_by_label("Checks").fill("test -f set-up.txt")
+    board.press(board.dialog, "Save")
+    expect(detail).to_contain_text("Make it two. <b>Plain</b>")
+    board.press(detail, "Start")
+    expect(board.card("Fix the total", "In progress")).to_contain_text("Waiting for you")
+
+    window.button("Workbench").click()
+    expect(header).to_have_text(re.compile(r"^project\s*/\s*Hello"))
+    window.button("Open").click()
+    expect(header).to_have_text(re.compile(r"^#1\s*/\s*Fix the total"))
+    board.press(detail, "Stop")
+    board.press(detail, "Continue")
+    expect(detail).to_contain_text("Verified")
+    page.keyboard.press("Control+n")
+    expect(header).to_have_text(re.compile(r"^project\s*/\s*New session"))
+    window.button("Board").click()
+
+    (worktree,) = Path(own_env["OARLOCK_HOME"], "worktrees").iterdir()
+    (worktree / "total.txt").write_text("edited by hand\n")
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(detail).to_contain_text("The files have changed since the checks passed.")
+    expect(board.card("Fix the total")).not_to_contain_text("Verified")
+
+    for theme, language, column in (
+        ("dark", "zh-CN", "待审阅"),
+        ("light", "zh-TW", "待檢閱"),
+        ("dark", "en-US", "Review"),
+    ):
+        with CoreThread(model) as core:
+            core.call("settings.update", theme=theme, language=language)
+        page.reload()
+        expect(board.card("Fix the total", column)).to_have_attribute("aria-current", "true")
+        expect(page.locator("aside")).to_contain_text("oarlock/1-fix-the-total")
+        assert window.serious_accessibility_faults() == []
+
+    board.press(detail, "More actions")
+    page.get_by_role("menuitem", name="Delete task").click()
+    board.press(board.dialog, "Delete task")
+    expect(board.dialog).to_contain_text("set-up.txt, total.txt")
+    assert worktree.exists()
+    board.press(board.dialog, "Discard the work")
+    expect(page.locator("main")).to_contain_text("No tasks yet")
+    assert not worktree.exists()

@@ -13,7 +13,7 @@ from ..protocol.entries import AgentReport, Revert, Rewind, ToolResult
 from ..protocol.errors import OarlockError
 from ..protocol.feed import Committed, Event, Message, SessionInfo, StatusChanged, Update
 from ..protocol.stamps import new_id
-from ..protocol.tasks import Order
+from ..protocol.tasks import ACTIVE, Order
 from ..sessions import Services, Sessions
 from . import messages
 from .fields import create_task, edit_task
@@ -93,7 +93,7 @@ class Board:
             case board.SurveyBoard():
                 self._queue.repair()
                 for task_id in tasks.with_folder(command.project_id):
-                    if task_id not in self._queue.runs:
+                    if task_id not in tasks.in_states(ACTIVE):
                         await self._folders.glance(task_id)
             case board.SetLimit():
                 ledger.set_limit(command.limit)

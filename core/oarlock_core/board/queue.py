@@ -110,8 +110,11 @@ class Queue:
         self.repair()
         with contextlib.ExitStack() as on_failure, self._ledger.change():
             for task_id, order in orders:
+                left = None if self._resident else self._take_over(task_id)
                 self._claim(task_id)
                 on_failure.callback(self._unlock, task_id)
+                if left:
+                    order = replace(order, request_id=left.request_id, kind=left.kind)
                 self._enqueue(task_id, order)
                 if self._resident:
                     self._unlock(task_id)
@@ -119,6 +122,14 @@ class Queue:
                     self._reserved.add(task_id)
             on_failure.pop_all()
         self.start_next()
+
+    def _take_over(self, task_id: str) -> Order | None:
+        """Takes a task out of the queue, where it would wait for a window that may never open."""
+        with self._ledger.edit(task_id) as task:
+            if state_of(task) != "queued":
+                return None
+            set_state(task, "stopped")
+        return task.order
 
     def _enqueue(self, task_id: str, order: Order) -> None:
         with self._ledger.edit(task_id) as task:

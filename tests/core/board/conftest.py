@@ -1,5 +1,4 @@
 import pytest
-
 from tests.support.board import BoardClient
 from tests.support.driver import Refusal
 from tests.support.repositories import make_repository

@@ -2,10 +2,10 @@ import random
 import shutil
 
 import pytest
-
-from oarlock_core.scripted import Reply
 from tests.support.board import shell
 from tests.support.repositories import git, write_files
+
+from oarlock_core.scripted import Reply
 
 
 def everything(folder):

@@ -1,7 +1,8 @@
-from oarlock_core.scripted import Reply
 from tests.support.board import Agents, BoardClient, held, shell
 from tests.support.driver import CoreProcess, CoreThread, until
 from tests.support.repositories import git
+
+from oarlock_core.scripted import Reply
 
 
 def test_after_a_kill_the_queue_goes_on_and_nothing_runs_twice(own_env, model, repository):

@@ -1,12 +1,13 @@
 import json
 import uuid
 
-from oarlock_core.protocol.app import SandboxStatus
-from oarlock_core.scripted import Call, Failure, Reply
 from tests.support.board import held, shell
 from tests.support.driver import until
 from tests.support.peers import actor
 from tests.support.repositories import git
+
+from oarlock_core.protocol.app import SandboxStatus
+from oarlock_core.scripted import Call, Failure, Reply
 
 
 def test_a_task_runs_in_its_own_worktree_and_is_verified(core, board, repository):

@@ -1,10 +1,12 @@
 import signal
 import subprocess
 
-from oarlock_core.scripted import Reply
 from tests.support.board import Agents, BoardClient, held, shell
-from tests.support.driver import PATIENCE_S, until
+from tests.support.driver import PATIENCE_S, CoreThread, until
 from tests.support.repositories import git, make_repository
+from tests.support.terminal import Terminal
+
+from oarlock_core.scripted import Call, Reply
 
 
 def test_add_run_list_and_merge(oarlock, project, model):
@@ -46,3 +48,19 @@ def test_the_window_sees_a_run_and_leaves_its_tasks_alone(core, env, project, mo
     release.set()
     assert (first.state, first.added, second.state) == ("stopped", 1, "stopped")
     assert len(model.requests) == 2
+
+
+def test_a_task_left_in_the_queue_is_taken_over_and_asks_at_the_terminal(own_env, project, model):
+    with CoreThread(model) as core:
+        board = BoardClient(core, make_repository(project, {"app.txt": "v1\n"}))
+        core.call("board.set_limit", limit=1)
+        release, steps = held("true")
+        write = Reply(calls=[Call("write", path="new.txt", content="x")])
+        left = board.add("Left", write, Reply("Done."), checks=["test -f new.txt"])
+        board.start(board.add("Blocker", *steps), left)
+        until(lambda: len(model.requests) == 2, "the agent")
+    release.set()
+    with Terminal(own_env, project, "task", "run", left.id, "--mode", "ask") as terminal:
+        assert f"Task {left.id}, Left:" in terminal.answer("Allow?", "y")
+        assert terminal.exit_code() == 0
+    assert len(board.agents.requests("Blocker")) == 2

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect } from "react";
 import { useTranslation } from "react-i18next";
 import type { BoardProject, Card } from "@/bridge";
 import { Button } from "@/components/Button";
-import { Empty, Loading } from "@/components/Feedback";
+import { Empty, Loading, Notice } from "@/components/Feedback";
 import { AgentRail } from "@/features/agents/AgentRail";
 import { ConversationPane } from "@/features/conversation/ConversationPane";
 import { Banners } from "@/features/shell/Banners";
@@ -11,8 +11,15 @@ import { FailureNotice } from "@/features/shell/Failures";
 import { Frame } from "@/features/shell/Frame";
 import { Progress } from "@/features/shell/Header";
 import { inert } from "@/lib/inert";
-import { addProject, keepSurveying, loadBoard, showCards, useBoard } from "@/state/board";
-import { useAction } from "@/state/hooks";
+import {
+  addProject,
+  boardQueries,
+  keepSurveying,
+  loadBoard,
+  showCards,
+  useBoard,
+} from "@/state/board";
+import { useAction, useQuery } from "@/state/hooks";
 import { useApp } from "@/state/store";
 import { BoardDialogs } from "./BoardDialogs";
 import { BoardNav } from "./BoardNav";
@@ -85,17 +92,29 @@ function Header({ leading, project }: { leading: ReactNode; project?: BoardProje
   );
 }
 
-function Main({ project, cards }: { project?: BoardProject; cards?: Record<string, Card> }) {
-  const failure = useBoard(({ data }) => data.failure);
-  const noProjects = useBoard(({ data }) => data.overview?.projects.length === 0);
-  const taskId = useApp(({ local }) => local.taskId);
+function Conversation({ taskId, revision }: { taskId: string; revision?: number }) {
+  const { t } = useTranslation();
   const sessionId = useApp(({ local }) => local.sessionId);
   const folder = useApp(
     ({ stored, local }) => stored.sessions[sessionId ?? ""]?.project ?? local.project,
   );
-  if (taskId && folder) {
-    return <ConversationPane project={folder} sessionId={sessionId} taskId={taskId} />;
-  }
+  const detail = useQuery(boardQueries.task, taskId, revision ?? null).data;
+  const homeless = sessionId && detail && !detail.task.in_checkout && !detail.folder_exists;
+  return (
+    <ConversationPane
+      project={folder ?? ""}
+      sessionId={sessionId}
+      taskId={taskId}
+      closed={homeless ? <Notice tone="info">{t("board.closed")}</Notice> : undefined}
+    />
+  );
+}
+
+function Main({ project, cards }: { project?: BoardProject; cards?: Record<string, Card> }) {
+  const failure = useBoard(({ data }) => data.failure);
+  const noProjects = useBoard(({ data }) => data.overview?.projects.length === 0);
+  const taskId = useApp(({ local }) => local.taskId);
+  if (taskId) return <Conversation taskId={taskId} revision={cards?.[taskId]?.revision} />;
   if (failure) {
     return (
       <div className="p-4">
