@@ -32,7 +32,7 @@ async def in_thread(function: Callable[[*Arguments], T], *arguments: *Arguments)
 
 @dataclass(frozen=True)
 class Git:
-    """As it comes, it runs no hook and fetches nothing. `acting` gives the git that the user would run."""
+    """As it comes, it runs no hook and fetches nothing. `acting` is git as the user runs it."""
 
     folder: Path
     options: Sequence[str] = INERT

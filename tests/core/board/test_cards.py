@@ -51,6 +51,20 @@ def test_a_bare_repository_has_no_checkout_but_takes_a_merge(core, repository, t
     assert git(bare, "show", "main:app.txt") == "v2"
 
 
+def test_a_submodule_in_an_odd_folder_is_a_repository_of_its_own(core, repository, tmp_path):
+    outer = make_repository(tmp_path / '我的 "work": $x', {"a": "a"})
+    git(outer, "-c", "protocol.file.allow=always", "submodule", "add", "-q", repository, "inner")
+    git(outer, "commit", "-qm", "Add it")
+    for name, value in (("user.name", "Test"), ("user.email", "test@example.invalid")):
+        git(outer / "inner", "config", name, value)
+    board = BoardClient(core, outer)
+    inner = BoardClient(core, outer / "inner", board.agents)
+    inner.finished("Inside", "echo v2 > app.txt").call("task.merge")
+    board.finished("Outside", "echo b > a").call("task.merge")
+    assert [(outer / name).read_text() for name in ("a", "inner/app.txt")] == ["b\n", "v2\n"]
+    assert git(outer, "status", "--porcelain") == "M inner"
+
+
 def test_no_repository_and_no_commit_get_clear_errors(core, project, refusal):
     assert refusal(BoardClient, core, project).code == "not_a_repository"
     assert refusal(BoardClient, core, project / "gone").code == "folder_missing"

@@ -58,6 +58,7 @@ export function TaskActions({ detail: { task, sessions, folder_exists }, show }:
   const { card } = task;
   const state = card.work?.state;
   const underWay = isUnderWay(card);
+  const elsewhere = sessions.some((session) => session.state === "elsewhere");
   const startable = !underWay && state !== "ready" && card.column !== "done";
   const asking = state === "planned" ? sessions[0] : sessions.find((s) => s.state === "waiting");
   const workable = folder_exists && task.tree !== null && !task.merge_commit;
@@ -67,6 +68,7 @@ export function TaskActions({ detail: { task, sessions, folder_exists }, show }:
     <div className="space-y-2.5">
       {card.work && <Standing work={card.work} />}
       <Trouble task={task} />
+      {elsewhere && <p className="text-ink-muted">{t("sidebar.state.elsewhere")}</p>}
       <div className="flex flex-wrap gap-1.5 empty:hidden">
         {asking && (
           <Button variant="primary" icon={Hand} onClick={() => showSession(card.id, asking)}>
@@ -83,7 +85,7 @@ export function TaskActions({ detail: { task, sessions, folder_exists }, show }:
             {t(sessions.length > 0 ? "board.continue" : "board.start")}
           </Button>
         )}
-        {underWay && (
+        {underWay && !elsewhere && (
           <Button icon={Square} disabled={busy} onClick={() => run(() => stopTask(card.id))}>
             {t("board.stop")}
           </Button>

@@ -1,5 +1,5 @@
 import { ChevronDown, type LucideIcon } from "lucide-react";
-import { type ComponentProps, type ReactNode, useId } from "react";
+import type { ComponentProps, ReactNode } from "react";
 import { Button } from "@/components/Button";
 import { CONTROL } from "@/components/Field";
 import { type Choice, Menu, MenuChoices } from "@/components/Menu";
@@ -72,19 +72,11 @@ export function AreaField({
   hint,
   ...rest
 }: ComponentProps<"textarea"> & { label: string; hint?: string }) {
-  const id = useId();
   return (
-    <div className="space-y-1">
-      <label htmlFor={id} className="block font-medium text-ink">
-        {label}
-      </label>
-      <TextArea id={id} aria-describedby={hint && `${id}-hint`} {...rest} />
-      {hint && (
-        <p id={`${id}-hint`} className="text-ink-muted text-xs">
-          {hint}
-        </p>
-      )}
-    </div>
+    <Captioned caption={label}>
+      <TextArea aria-label={label} aria-description={hint} {...rest} />
+      {hint && <p className="text-ink-muted text-xs">{hint}</p>}
+    </Captioned>
   );
 }
 
