@@ -1,12 +1,12 @@
 import json
 import uuid
 
-from tests.support.board import held, shell
-from tests.support.driver import until
+from tests.core.workspace.test_sandbox import OWN_NAMESPACE
+from tests.support.board import BoardClient, held, shell
+from tests.support.driver import CoreProcess, until
 from tests.support.peers import actor
 from tests.support.repositories import git
 
-from oarlock_core.protocol.app import SandboxStatus
 from oarlock_core.scripted import Call, Failure, Reply
 
 
@@ -128,14 +128,16 @@ def test_checks_are_sandboxed_and_the_main_checkout_is_outside(board, repository
     assert git(repository, "status", "--porcelain") == ""
 
 
-def test_without_a_sandbox_checks_wait_for_leave(core, board):
-    core.core.services.machine.sandbox._status = SandboxStatus("unsupported")
-    board.call("board.configure_project", setup="touch .env")
-    task = board.add("Unfenced", Reply("Done."), checks=["test -f .env"])
-    board.start(task)
-    assert (task.settle(), task.problem["code"], task.results) == ("failed", "sandbox_needed", [])
-    task.call("task.check", unsandboxed=True)
-    assert (task.settle(), task.verified) == ("ready", True)
+def test_without_a_sandbox_checks_wait_for_leave(model, env, repository):
+    with CoreProcess(model, env, [*OWN_NAMESPACE, "--disable-userns", "oarlock", "core"]) as core:
+        board = BoardClient(core, repository)
+        board.call("board.configure_project", setup="touch .env")
+        task = board.add("Unfenced", Reply("Done."), checks=["test -f .env"])
+        board.start(task)
+        assert task.settle() == "failed"
+        assert (task.problem["code"], task.results) == ("sandbox_needed", [])
+        task.call("task.check", unsandboxed=True)
+        assert (task.settle(), task.verified) == ("ready", True)
 
 
 def test_set_up_runs_once_after_the_ignored_files_were_copied(board, repository):
