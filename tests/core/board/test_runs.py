@@ -1,7 +1,6 @@
 import json
 import uuid
 
-from tests.core.workspace.test_sandbox import OWN_NAMESPACE
 from tests.support.board import BoardClient, held, shell
 from tests.support.driver import CoreProcess, until
 from tests.support.peers import actor
@@ -129,7 +128,8 @@ def test_checks_are_sandboxed_and_the_main_checkout_is_outside(board, repository
 
 
 def test_without_a_sandbox_checks_wait_for_leave(model, env, repository):
-    with CoreProcess(model, env, [*OWN_NAMESPACE, "--disable-userns", "oarlock", "core"]) as core:
+    confined = ["bwrap", "--unshare-user", "--disable-userns", "--dev-bind", "/", "/"]
+    with CoreProcess(model, env, [*confined, "oarlock", "core"]) as core:
         board = BoardClient(core, repository)
         board.call("board.configure_project", setup="touch .env")
         task = board.add("Unfenced", Reply("Done."), checks=["test -f .env"])
