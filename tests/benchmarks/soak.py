@@ -49,6 +49,11 @@ def work(window, model, turn):
 
 
 def memory(window):
+    """After a collection, since the renderer's garbage comes and goes by 100 MB."""
+    devtools = window.page.context.new_cdp_session(window.page)
+    devtools.send("HeapProfiler.collectGarbage")
+    devtools.detach()
+    time.sleep(0.5)
     core = family(window.core_pid())
     bridge, *others = (pid for pid in family(window.process.pid) if pid not in core)
     return {"window": megabytes([bridge]), "renderer": megabytes(others), "core": megabytes(core)}

@@ -123,6 +123,19 @@ def test_a_failed_turn_is_no_answer_and_can_be_tried_again(window, model):
     expect(window.row("user")).to_have_count(1)
 
 
+def test_a_deleted_project_folder_fails_the_start_and_loses_nothing(window, page, model, project):
+    project.rmdir()
+    window.send("Hello")
+    expect(window.row("pending").get_by_role("alert")).to_contain_text(f"{project} does not exist")
+    expect(window.composer).to_have_value("Hello")
+    project.mkdir()
+    model.add(Reply("Back."))
+    window.button("Try again").click()
+    expect(window.row("text")).to_have_text("Back.")
+    expect(page.get_by_role("article", name="You")).to_have_count(1)
+    expect(window.composer).to_have_value("")
+
+
 def test_a_model_is_found_by_search(window, page, model):
     model.add(Reply("Hello."))
     page.get_by_role("button", name="Model:").click()
