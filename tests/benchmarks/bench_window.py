@@ -16,7 +16,7 @@ from .desk import cpu_seconds, desk, family
 from .figures import Figure
 
 LAUNCHES, OPENINGS = 3, 7
-DELTAS_PER_S, STREAM_S, IDLE_S = 200, 10, 10
+DELTAS_PER_S, STREAM_S, IDLE_S = 200, 10, 30
 PARAGRAPH = (
     "The **parser** reads `config.toml` once, and hands each table on.\n\n"
     "- it checks keys\n- it caches\n\n```python\ndef load(path):\n    return parse(path)\n```\n\n"

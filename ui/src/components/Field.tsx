@@ -1,6 +1,7 @@
 import { RadioGroup, Switch as SwitchPrimitive } from "radix-ui";
 import { type ComponentProps, type ReactNode, useId } from "react";
 import { cx } from "@/lib/cx";
+import { hasCommandKey, isComposing } from "@/lib/keys";
 import type { Choice } from "./Menu";
 
 export const CONTROL =
@@ -35,6 +36,44 @@ export function Field({
         </p>
       )}
     </div>
+  );
+}
+
+export function Captioned({ caption, children }: { caption: string; children: ReactNode }) {
+  return (
+    <div className="min-w-0 space-y-1">
+      <p className="font-medium text-ink">{caption}</p>
+      {children}
+    </div>
+  );
+}
+
+/** Enter makes a new line; with the command key it submits the form. */
+export function TextArea({ className, ...rest }: ComponentProps<"textarea">) {
+  return (
+    <textarea
+      spellCheck={false}
+      className={cx(CONTROL, "block max-h-64 w-full resize-y py-1.5", className)}
+      onKeyDown={(event) => {
+        if (event.key === "Enter" && hasCommandKey(event) && !isComposing(event)) {
+          event.currentTarget.form?.requestSubmit();
+        }
+      }}
+      {...rest}
+    />
+  );
+}
+
+export function AreaField({
+  label,
+  hint,
+  ...rest
+}: ComponentProps<"textarea"> & { label: string; hint?: string }) {
+  return (
+    <Captioned caption={label}>
+      <TextArea aria-label={label} aria-description={hint} {...rest} />
+      {hint && <p className="text-ink-muted text-xs">{hint}</p>}
+    </Captioned>
   );
 }
 

@@ -3,7 +3,7 @@ import type { BoardProject } from "@/bridge";
 import { inert } from "@/lib/inert";
 import { closeDialog, deleteProject, startTasks, useBoard } from "@/state/board";
 import { ActionDialog } from "./ActionDialog";
-import { AgentChoices } from "./controls";
+import { AgentChoices } from "./AgentChoices";
 import { ProjectDialog } from "./ProjectDialog";
 import { NewTaskDialog } from "./TaskForm";
 

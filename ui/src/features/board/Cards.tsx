@@ -5,6 +5,7 @@ import type { BoardProject, Card } from "@/bridge";
 import { Button } from "@/components/Button";
 import { Empty, Notice } from "@/components/Feedback";
 import { Input } from "@/components/Field";
+import { Select } from "@/components/Select";
 import { useDebounced } from "@/lib/hooks";
 import { inert } from "@/lib/inert";
 import {
@@ -22,7 +23,6 @@ import {
 } from "@/state/board";
 import { attempt } from "@/state/controller";
 import { useQuery } from "@/state/hooks";
-import { Select } from "./controls";
 import { Lanes } from "./Lanes";
 import { PRIORITY_ICONS } from "./marks";
 

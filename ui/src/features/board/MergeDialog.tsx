@@ -3,12 +3,11 @@ import { useTranslation } from "react-i18next";
 import type { Task } from "@/bridge";
 import { Dialog } from "@/components/Dialog";
 import { Notice } from "@/components/Feedback";
-import { Tick } from "@/components/Field";
+import { AreaField, Tick } from "@/components/Field";
 import { FailureNotice } from "@/features/shell/Failures";
 import { inert } from "@/lib/inert";
 import { boardQueries, mergeTask, resolveConflict } from "@/state/board";
 import { useAction, useQuery } from "@/state/hooks";
-import { AreaField } from "./controls";
 
 type Props = { task: Task; reviewed?: string; onClose(): void; onDone(): void };
 

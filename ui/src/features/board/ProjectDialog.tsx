@@ -3,7 +3,7 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { BoardProject } from "@/bridge";
 import { Button, IconButton } from "@/components/Button";
-import { Badge, Field } from "@/components/Field";
+import { AreaField, Badge, Captioned, Field } from "@/components/Field";
 import { Path } from "@/components/Path";
 import { FailureNotice } from "@/features/shell/Failures";
 import {
@@ -15,7 +15,6 @@ import {
 } from "@/state/board";
 import { useAction } from "@/state/hooks";
 import { ActionDialog } from "./ActionDialog";
-import { AreaField, Captioned } from "./controls";
 
 function Repositories({ project }: { project: BoardProject }) {
   const { t } = useTranslation();

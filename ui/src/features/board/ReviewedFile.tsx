@@ -4,6 +4,7 @@ import { useTranslation } from "react-i18next";
 import type { FileDiff, LineComment, TaskChanges, TaskFile } from "@/bridge";
 import { IconButton } from "@/components/Button";
 import { Diff } from "@/components/Diff";
+import { TextArea } from "@/components/Field";
 import { FoldToggle } from "@/components/Fold";
 import { FileLabel } from "@/features/changes/FileLabel";
 import { Loaded } from "@/features/shell/Failures";
@@ -11,7 +12,6 @@ import { type DiffLine, diffLines } from "@/lib/diffLines";
 import { inert } from "@/lib/inert";
 import { boardQueries } from "@/state/board";
 import { useQuery } from "@/state/hooks";
-import { TextArea } from "./controls";
 
 type Anchor = Omit<LineComment, "text">;
 

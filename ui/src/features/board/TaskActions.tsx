@@ -13,7 +13,7 @@ import {
   stopTask,
 } from "@/state/board";
 import { useAction } from "@/state/hooks";
-import { AgentChoices } from "./controls";
+import { AgentChoices } from "./AgentChoices";
 import { Standing } from "./marks";
 
 const REMEDIES = {

@@ -1,7 +1,8 @@
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { BoardProject, Column, Task } from "@/bridge";
-import { Field } from "@/components/Field";
+import { AreaField, Captioned, Field } from "@/components/Field";
+import { Select } from "@/components/Select";
 import { inert } from "@/lib/inert";
 import {
   closeDialog,
@@ -16,7 +17,6 @@ import {
   useBoard,
 } from "@/state/board";
 import { ActionDialog } from "./ActionDialog";
-import { AreaField, Captioned, Select } from "./controls";
 import { PRIORITY_ICONS } from "./marks";
 
 const BLANK: TaskFields = {

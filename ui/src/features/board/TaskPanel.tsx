@@ -5,6 +5,7 @@ import type { BoardProject, Card, TaskDetail } from "@/bridge";
 import { Button, IconButton } from "@/components/Button";
 import { Menu, MenuItem, MenuSeparator } from "@/components/Menu";
 import { Markdown } from "@/components/markdown/Markdown";
+import { Select } from "@/components/Select";
 import { Loaded } from "@/features/shell/Failures";
 import { inert } from "@/lib/inert";
 import {
@@ -20,7 +21,6 @@ import { revealFile } from "@/state/controller";
 import { useQuery } from "@/state/hooks";
 import { useApp } from "@/state/store";
 import { ClearDialog } from "./ClearDialog";
-import { Select } from "./controls";
 import { MergeDialog } from "./MergeDialog";
 import { COLUMN_ICONS } from "./marks";
 import { ReviewDrawer } from "./ReviewDrawer";

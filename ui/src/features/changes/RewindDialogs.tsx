@@ -2,7 +2,7 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Compaction, UserMessage } from "@/bridge";
 import { Dialog } from "@/components/Dialog";
-import { CONTROL, Tick } from "@/components/Field";
+import { TextArea, Tick } from "@/components/Field";
 import { FailureNotice } from "@/features/shell/Failures";
 import { inert } from "@/lib/inert";
 import { isPlainEnter } from "@/lib/keys";
@@ -100,7 +100,7 @@ export function ResendDialog({ sessionId, entry }: { sessionId: string; entry: U
       }
     >
       <p>{t("rewind.resendBody")}</p>
-      <textarea
+      <TextArea
         data-autofocus
         aria-label={t("composer.label")}
         rows={5}
@@ -112,7 +112,7 @@ export function ResendDialog({ sessionId, entry }: { sessionId: string; entry: U
           event.preventDefault();
           event.currentTarget.form?.requestSubmit();
         }}
-        className={`${CONTROL} block w-full resize-none py-2 text-base`}
+        className="text-base"
       />
       <div className="space-y-1.5">{controls}</div>
       <FailureNotice failure={tooLong ?? failure} />

@@ -1,7 +1,6 @@
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
-import { Field } from "@/components/Field";
-import { AreaField } from "@/features/board/controls";
+import { AreaField, Field } from "@/components/Field";
 import { joinCommand, joinPairs, splitCommand, splitPairs } from "./words";
 
 type Program = { command: string; args: string[]; env: Record<string, string> };
