@@ -111,6 +111,7 @@ ErrorCode = Literal[
     "checkout_mixed",
     "nested_repository",
     "task_stopped",
+    "submodule_changed",
 ]
 
 
