@@ -78,6 +78,8 @@ class Journal:
             case TurnEnded():
                 self.table.set_slot("draft", None)
                 row["outcome"] = entry.outcome
+                if entry.outcome == "interrupted":
+                    del row["updated_at"]  # A repair must not change which session is the latest.
             case UserMessage() if not self._store.sessions.get(self.table.session_id).title:
                 row.setdefault("title", title_of(entry.text))
 
