@@ -5,13 +5,14 @@ from collections.abc import Awaitable, Callable
 import trio
 
 from ..protocol.errors import OarlockError
-from ..protocol.feed import Event
+from ..protocol.feed import Event, SessionInfo
 from ..server import Core, open_core
 from ..server.signals import cancel_on_signal
 from ..sessions import Session
 from ..sessions.registry import resolve_project
 from ..sessions.services import problem_of
 from ..store import DataFolder
+from ..workspace.git import find_repository
 from .terminal import complain, is_attended
 
 DONE, FAILED, USAGE, INTERRUPTED = 0, 1, 2, 130
@@ -39,10 +40,17 @@ def with_core(
         return FAILED
 
 
+def sessions_of(core: Core, folder: str) -> list[SessionInfo]:
+    """The folder's own, or else those of the nearest folder above it in its repository."""
+    project = resolve_project(folder)
+    root = found.root if (found := find_repository(project)) else project
+    places = (place for place in (project, *project.parents) if place.is_relative_to(root))
+    return next(filter(None, (core.sessions.of_project(str(place)) for place in places)), [])
+
+
 def find_session(core: Core, folder: str, session_id: str | None) -> Session:
     if session_id is None:
-        project = str(resolve_project(folder))
-        if not (sessions := core.sessions.of_project(project)):
-            raise OarlockError("no_sessions", path=project)
+        if not (sessions := sessions_of(core, folder)):
+            raise OarlockError("no_sessions", path=str(resolve_project(folder)))
         session_id = sessions[0].id
     return core.sessions.get(session_id)

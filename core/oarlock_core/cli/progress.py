@@ -35,6 +35,7 @@ UNCAPTURED = {
     "unreadable": "{}, which could not be read",
     "background_job": "later writes by the background command {}",
     "outside": "writes to {}, outside the project",
+    "git": "git's own commits, branches and index ({})",
     "no_snapshot": "a command that has no snapshot ({})",
 }
 

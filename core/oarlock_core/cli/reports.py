@@ -7,14 +7,14 @@ from typing import Literal
 from ..protocol.commands import ExportSession
 from ..server import Core
 from ..sessions.registry import resolve_project
-from .headless import DONE, find_session, with_core
+from .headless import DONE, find_session, sessions_of, with_core
 from .terminal import note, say
 
 
 def list_sessions(folder: str) -> int:
     async def work(core: Core) -> int:
         project = str(resolve_project(folder))
-        sessions = core.sessions.of_project(project)
+        sessions = sessions_of(core, folder)
         for info in sessions:
             when = datetime.fromtimestamp(info.updated_at / 1000)
             state = "running" if info.state == "elsewhere" else info.outcome or "new"

@@ -42,7 +42,13 @@ class Uncaptured(Struct, frozen=True):
     """Something that undo will not bring back. `subject` is a path, a command or a cause."""
 
     reason: Literal[
-        "ignored_folder", "large_file", "unreadable", "background_job", "outside", "no_snapshot"
+        "ignored_folder",
+        "large_file",
+        "unreadable",
+        "background_job",
+        "outside",
+        "no_snapshot",
+        "git",
     ]
     subject: str
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import get_args
 
 from tests.support.driver import until
+from tests.support.repositories import make_repository
 from tests.support.requests import text_of
 
 from oarlock_core import __version__
@@ -25,7 +26,8 @@ def test_run_prints_the_answer_and_keeps_the_session(oarlock, model, project, tm
     assert "nobody is there to ask" in text_of(model.requests[-1])
     assert (project / "a.txt").exists()
 
-    session_id, *_, outcome, title = oarlock("sessions").stdout.split()
+    make_repository(project, {"sub/b.txt": ""})
+    session_id, *_, outcome, title = oarlock("sessions", "-C", "sub").stdout.split()
     assert (outcome, title) == ("completed", "从标准输入")
     assert "## User\n\n从标准输入" in oarlock("export").stdout
     exported = json.loads(oarlock("export", "--format", "json", "--session", session_id).stdout)
