@@ -387,11 +387,13 @@ export type EditTask = {
 /** One consequence of a call. A grant covers exactly one effect.
 
 `target` is a resolved absolute path, a port or a name, or empty. `command` is the part of a
-shell command that has the effect; where it ends in ` *`, any further arguments are covered. */
+shell command that has the effect; where it ends in ` *`, any further arguments are covered.
+`unfenced` marks one that no sandbox holds, which a grant for a sandboxed run never covers. */
 export type Effect = {
   kind: EffectKind;
   target: string;
   command: string;
+  unfenced: boolean;
 };
 
 export type EffectKind = "read" | "inspect" | "run" | "write" | "read_outside" | "read_secret" | "git_write" | "fetch" | "mcp_call" | "external" | "host_port" | "network" | "write_protected" | "write_outside" | "opaque" | "discard" | "delete" | "force_push";
@@ -1426,7 +1428,7 @@ export type TurnStarted = {
 
 /** Something that undo will not bring back. `subject` is a path, a command or a cause. */
 export type Uncaptured = {
-  reason: "ignored_folder" | "large_file" | "unreadable" | "background_job" | "outside" | "no_snapshot";
+  reason: "ignored_folder" | "large_file" | "unreadable" | "background_job" | "outside" | "no_snapshot" | "git";
   subject: string;
 };
 
