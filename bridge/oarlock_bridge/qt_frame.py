@@ -27,6 +27,7 @@ from PySide6.QtWebEngineCore import (
 )
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
+from .drawing import drawing_variables
 from .frame import Frame
 from .input_method import input_method_variables
 from .qt_names import stand_in_for_qtpy
@@ -124,7 +125,7 @@ def _start_qt() -> None:
     """Where Qt cannot reach a screen it aborts, and the log alone would say why."""
     if sys.platform == "linux" and os.geteuid() == 0:
         os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # Chromium refuses to sandbox root.
-    os.environ.update(input_method_variables(os.environ))
+    os.environ.update(input_method_variables(os.environ) | drawing_variables(os.environ))
     said: list[str] = []
 
     def listen(kind: QtMsgType, context: object, message: str) -> None:

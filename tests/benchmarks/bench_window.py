@@ -10,12 +10,13 @@ from playwright.sync_api import expect
 from tests.support.seed import seed_sessions
 from tests.support.window import Window
 
+from oarlock_bridge.drawing import drawing_variables
 from oarlock_core.scripted import Reply
 
 from .desk import cpu_seconds, desk, family
 from .figures import Figure
 
-LAUNCHES, OPENINGS = 3, 7
+LAUNCHES, OPENINGS = 5, 7
 DELTAS_PER_S, STREAM_S, IDLE_S = 200, 10, 30
 PARAGRAPH = (
     "The **parser** reads `config.toml` once, and hands each table on.\n\n"
@@ -59,8 +60,8 @@ class Undisturbed(Window):
         super()._attach(playwright, port)
 
 
-def launch_empty(place):
-    env = place.env | {"QTWEBENGINE_DISABLE_SANDBOX": "1", "QT_API": "pyside6"}
+def launch_empty(place, variables):
+    env = place.env | variables | {"QTWEBENGINE_DISABLE_SANDBOX": "1", "QT_API": "pyside6"}
     start = time.time()
     command = [sys.executable, "-c", EMPTY_WINDOW]
     return float(subprocess.run(command, env=env, capture_output=True).stdout) - start
@@ -108,10 +109,15 @@ def measure(bench):
     with desk(bench) as (playwright, model, place):
         data = place.env["OARLOCK_HOME"]
         seed_sessions(data, place.project, 2, count=stored, title="Stored")
-        pairs = [(launch(playwright, place), launch_empty(place)) for _ in range(LAUNCHES)]
-        ours, empty = map(median, zip(*pairs, strict=True))
+        alike = drawing_variables(place.env)
+        rounds = [
+            (launch(playwright, place), launch_empty(place, alike), launch_empty(place, {}))
+            for _ in range(LAUNCHES)
+        ]
+        ours, empty, stock = map(median, zip(*rounds, strict=True))
         name = f"Launch to a usable window, {stored:,} sessions"
-        yield Figure(name, ours, "s", empty, "an empty pywebview window", 1.5)
+        yield Figure(name, ours, "s", empty, "an empty pywebview window that draws alike", 1.5)
+        yield Figure(name, ours, "s", stock, "an empty pywebview window as it comes")
 
         sizes = {"Short": 100, "Long": long}
         for title, messages in sizes.items():
