@@ -14,6 +14,7 @@ UNION = {
     "properties": {"count": {"type": "int"}},
 }
 NAMES = ["pid", "crash", "hang", "flood", "grow", "write", "refuse", "files.read", "files_read"]
+NAMES += [f"more{number}" for number in range(int(os.environ.get("MORE_TOOLS", 0)))]
 tools = [{"name": name, "inputSchema": {"type": "object"}} for name in [*NAMES, "long" * 30]]
 tools.append({"name": "union", "inputSchema": UNION})
 

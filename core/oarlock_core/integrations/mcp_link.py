@@ -141,9 +141,33 @@ def _http_client(name: str, entry: McpEntry) -> httpx2.AsyncClient:
             detail = f"HTTP {status} {response.reason_phrase}; {advice}"
             raise OarlockError("program_failed", name=name, detail=detail)
 
-    return httpx2.AsyncClient(
-        headers=entry.headers, timeout=HTTP_TIMEOUT, event_hooks={"response": [explain]}
-    )
+    async def bound(response: httpx2.Response) -> None:
+        """The package bounds only the events of a stream."""
+        is_stream = response.headers.get("content-type", "").lower().startswith("text/event-stream")
+        if not (is_stream and response.is_success):
+            assert isinstance(response.stream, httpx2.AsyncByteStream)
+            response.stream = BoundedBody(name, response.stream)
+
+    # Not compressed, so that the bound is on what is kept in memory.
+    headers = {"accept-encoding": "identity", **entry.headers}
+    hooks = {"response": [explain, bound]}
+    return httpx2.AsyncClient(headers=headers, timeout=HTTP_TIMEOUT, event_hooks=hooks)
+
+
+class BoundedBody(httpx2.AsyncByteStream):
+    def __init__(self, name: str, body: httpx2.AsyncByteStream) -> None:
+        self._name, self._body = name, body
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._body:
+            if (size := size + len(chunk)) > MAX_MESSAGE_BYTES:
+                detail = f"it sent a message of over {MAX_MESSAGE_BYTES // 2**20} MB"
+                raise OarlockError("program_failed", name=self._name, detail=detail)
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._body.aclose()
 
 
 @contextlib.asynccontextmanager

@@ -16,7 +16,7 @@ from ..workspace.environment import user_environment
 from ..workspace.git import find_repository
 from .mcp_config import McpFile, change_file, expand, read_file
 from .mcp_server import Server
-from .mcp_tools import offer
+from .mcp_tools import offers_of
 
 PROJECT_FILE = ".mcp.json"
 Trust = Literal["unasked", "trusted", "refused"]
@@ -112,7 +112,7 @@ class McpPool:
             server.want()
         for server in servers:
             await server.first_start()
-        return [offer(server, tool) for server in servers for tool in server.tools]
+        return offers_of(servers)
 
     async def start(self, project: Path | None) -> None:
         for server in (await self._servers(project)).values():

@@ -10,10 +10,12 @@ import trio
 from ..protocol.prompts import Effect
 from ..providers import ToolSpec
 from ..store import content_hash
-from ..tools import Action, Offer, Result, ToolContext
+from ..tools import Action, Offer, Result, ToolContext, ToolError
 from .content import read_content
 from .mcp_server import Server
 
+# OpenAI refuses a request with over 128 tools, Oarlock's own included.
+MAX_OFFERS = 100
 MAX_NAME = 64
 MAX_DESCRIPTION = 4000
 # With no doubled or outer underscore in it, no two pairs of names can give the same one.
@@ -67,7 +69,42 @@ def _with_items(node: Any) -> Any:
     return {"items": {}} | mended if node.get("type") == "array" else mended
 
 
-def offer(server: Server, tool: ToolSpec) -> Offer:
+def offers_of(servers: list[Server]) -> list[Offer]:
+    """While there are too many, the server with the most has its tools folded into one."""
+    offers = {server: [_offer(server, tool) for tool in server.tools] for server in servers}
+    for server in sorted(servers, key=lambda server: -len(server.tools)):
+        if sum(map(len, offers.values())) > MAX_OFFERS and len(server.tools) > 1:
+            names = (tool.name for tool in server.tools)
+            offers[server] = [_folded(server.name, dict(zip(names, offers[server], strict=True)))]
+    return [offer for each in offers.values() for offer in each]
+
+
+def _folded(server: str, tools: dict[str, Offer]) -> Offer:
+    async def prepare(given: dict[str, Any], context: ToolContext) -> Action:
+        if (tool := tools.get(str(given.get("tool")))) is None:
+            raise ToolError(f"`tool` must be one of: {', '.join(tools)}")
+        if isinstance(arguments := given.get("arguments"), dict):
+            return await tool.prepare(arguments, context)
+
+        async def describe(result: Result) -> None:
+            schema = msgspec.json.encode(tool.spec.input_schema).decode()
+            result.text = f"{tool.spec.description}\n\nNot run. Give `arguments`, as: {schema}"
+
+        return Action([], describe)
+
+    description = (
+        f"Use a tool of the MCP server {server}. First give only `tool`, to read what it does and"
+        " takes. Then give `arguments` too, even if empty, to run it."
+    )
+    properties = {
+        "tool": {"type": "string", "enum": list(tools)},
+        "arguments": {"type": "object", "additionalProperties": True},
+    }
+    schema = {"type": "object", "properties": properties, "required": ["tool"]}
+    return Offer(ToolSpec(alias(server, "tools"), description, schema), False, prepare)
+
+
+def _offer(server: Server, tool: ToolSpec) -> Offer:
     schema, real_names = plain_schema(tool.input_schema)
 
     async def prepare(given: dict[str, Any], context: ToolContext) -> Action:
@@ -87,15 +124,11 @@ async def _run(
 ) -> None:
     """A server may change the project, so the call is recorded for undo as a command is."""
     workspace = context.workspace
-    snapshots = workspace.snapshots
-    recording = await trio.to_thread.run_sync(snapshots.begin)
+    _, recording = await workspace.before_command(None)
     try:
         answer = await server.call(tool, arguments, context.show_output)
     finally:
-        with trio.CancelScope(shield=True):
-            result.changes, result.uncaptured = await trio.to_thread.run_sync(
-                snapshots.end, recording, workspace.session_id
-            )
+        result.changes, result.uncaptured = await workspace.after_command(recording)
     blocks = answer.get("content", [])
     if "structuredContent" in answer and not any(block["type"] == "text" for block in blocks):
         text = msgspec.json.encode(answer["structuredContent"]).decode()

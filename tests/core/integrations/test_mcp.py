@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import subprocess
@@ -5,12 +6,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from tests.support.calls import answer, asked
 from tests.support.driver import PATIENCE_S, CoreProcess, Refusal, until
 from tests.support.peers import EVERYTHING, NODE, PEERS, everything, odd_server, write_servers
 from tests.support.processes import descendants, survivors
 from tests.support.site import Site
 
-from oarlock_core.integrations import mcp_server
+from oarlock_core.integrations import mcp_server, mcp_tools
 from oarlock_core.scripted import Call, Reply
 
 
@@ -261,3 +263,24 @@ def test_servers_end_with_the_core(ending, model, env, user_file):
         getattr(core, ending)()
     assert "sleep 600 " in tree.values()
     until(lambda: not survivors(tree), "the server and its child to end")
+
+
+def test_an_endless_json_reply_is_cut_off(core, user_file):
+    with Site() as site:
+        endless = itertools.repeat(b" " * 2**20)
+        site.pages["/mcp"] = 200, {"content-type": "application/json"}, endless
+        write_servers(user_file, web={"url": f"{site.url}/mcp"})
+        assert "over 64 MB" in once(core, "web", "failed")["problem"]["params"]["detail"]
+
+
+def test_with_too_many_tools_the_largest_servers_are_folded(session, model, user_file):
+    write_servers(user_file, big=odd_server() | {"env": {"MORE_TOOLS": "300"}}, odd=odd_server())
+    described = session.run(Call("mcp__big__tools", tool="union"))["text"]
+    assert {"mcp__big__tools", "mcp__odd__pid"} < set(offered(model))
+    assert len(model.requests[-1]["tools"]) - len(offered(model)) + mcp_tools.MAX_OFFERS <= 128
+    assert len(offered(model)) == 12
+    assert '"count"' in described
+    card, result = answer(session, Call("mcp__big__tools", tool="more299", arguments={"a": 1}))
+    assert asked(card) == {("mcp_call", "big/more299")}
+    assert json.loads(result["text"]) == ["more299", {"a": 1}]
+    assert "more299" in session.run(Call("mcp__big__tools", tool="nothing"))["text"]
