@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 REAL_HOME = Path.home()
+# Put before a command, runs it as a user who is not root.
+OWN_NAMESPACE = ["bwrap", "--unshare-user", "--uid", "1000", "--dev-bind", "/", "/"]
 
 
 @pytest.fixture

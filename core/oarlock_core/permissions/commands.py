@@ -49,6 +49,7 @@ class Part:
     kinds: set[EffectKind] = field(default_factory=set)
     is_git: bool = False
     configures_git: bool = False
+    rewrites_tree: bool = False
 
     @property
     def read_only(self) -> bool:
@@ -190,6 +191,7 @@ class Reader:
             part.kinds |= git.kinds
             part.is_git, prefix = True, git.prefix
             part.configures_git |= git.configures
+            part.rewrites_tree |= git.rewrites_tree
         elif program in (*programs.SHELLS, "eval"):
             self._nested_script(part, program, words, piped_in, depth)
         else:

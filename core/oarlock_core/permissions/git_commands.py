@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ..protocol.prompts import EffectKind
 from .words import Words, has_flag, operands, skip_options
@@ -12,6 +13,8 @@ READERS = {
     *("status", "diff", "log", "show", "blame", "grep", "shortlog", "describe", "rev-parse"),
     *("rev-list", "ls-files", "ls-tree", "cat-file", "merge-base", "show-ref", "for-each-ref"),
     *("check-ignore", "check-attr", "diff-tree", "name-rev", "count-objects", "version"),
+    *("show-branch", "whatchanged", "cherry", "range-diff", "diff-index", "diff-files", "var"),
+    *("annotate", "check-ref-format", "verify-commit", "verify-tag"),
 }
 # These leave git's own files alone, though they may write others.
 LEAVE_GIT_ALONE = ("archive", "format-patch", "help", "ls-remote")
@@ -22,19 +25,26 @@ LISTING_SUBCOMMANDS = {
     "reflog": (None, "show"),
     "submodule": (None, "status"),
     "config": ("get", "list"),
+    "notes": (None, "list", "show"),
+    "sparse-checkout": ("list",),
+    "bisect": ("log",),
+    "lfs": ("ls-files", "status", "env", "version"),
 }
 LISTING_FLAGS = ("list", "contains", "merged", "no-merged", "points-at")
 REMOTE = ("push", "pull", "fetch", "clone", "ls-remote")
 CONFIGURING = ("config", "remote", "submodule", "init", "clone", "lfs", "sparse-checkout")
+REWRITING = ("stash", "merge", "rebase", "pull", "cherry-pick", "revert", "am", "bisect")
 
 
 @dataclass
 class GitCommand:
-    """`configures` says that it writes git's config or hooks, which can name programs."""
+    """`configures` says that it writes git's config or hooks, which can name programs, and
+    `rewrites_tree` that it may change any file of the repository, wherever it is run."""
 
     kinds: set[EffectKind]
     configures: bool = False
     prefix: list[str] | None = None
+    rewrites_tree: bool = False
 
 
 def read_git(words: Words, exists: Callable[[str], bool]) -> GitCommand:
@@ -48,6 +58,10 @@ def read_git(words: Words, exists: Callable[[str], bool]) -> GitCommand:
     if name in READERS or _only_lists(name, words):
         escapes = has_flag(words, "O", "output", "ext-diff", "open-files-in-pager")
         return GitCommand({"inspect" if harmless and not escapes and None not in words else "run"})
+    if words[:1] in (["--help"], ["-h"]):
+        return GitCommand({"run"})
+    if name == "remote" and operands(words)[:1] == ["show"]:
+        return GitCommand({"run", "network"} if operands(words)[1:] else {"run"})
     if name in LEAVE_GIT_ALONE or (name == "apply" and not has_flag(words, "3", "index", "cached")):
         return GitCommand(kinds | {"run"})
     kinds |= {"run", "git_write"}
@@ -57,11 +71,22 @@ def read_git(words: Words, exists: Callable[[str], bool]) -> GitCommand:
     configures = name in CONFIGURING or _configures(name, words)
     takes_programs = name in ("rebase", "bisect", "filter-branch", "difftool", "mergetool")
     open_ended = not (leading or configures or takes_programs or name in REMOTE)
-    return GitCommand(kinds, configures, ["git", name] if open_ended else None)
+    prefix = ["git", name] if open_ended else None
+    return GitCommand(kinds, configures, prefix, _rewrites_tree(name, words))
+
+
+def _rewrites_tree(name: str, words: Words) -> bool:
+    if name in ("checkout", "switch"):
+        only_branches = has_flag(words, "bBcC", "create") and len(operands(words)) == 1
+        return not (only_branches or "--" in words)
+    return name in REWRITING or (name == "reset" and has_flag(words, "", "hard", "merge", "keep"))
 
 
 def _only_lists(name: str, words: Words) -> bool:
+    words = [w for before, w in pairwise(["", *words]) if before not in ("--sort", "--format")]
     named = operands(words)
+    if name == "symbolic-ref":
+        return len(named) == 1 and not has_flag(words, "d", "delete")
     if name in ("branch", "tag"):
         changes = has_flag(words, "dDmMcCuf", "delete", "move", "copy", "unset-upstream", "edit")
         changes |= any(str(word).startswith("--set-upstream") for word in words)

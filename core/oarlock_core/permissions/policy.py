@@ -3,6 +3,8 @@
 from collections.abc import Container, Iterable
 from typing import get_args
 
+from msgspec.structs import replace
+
 from ..protocol.prompts import Effect, EffectKind, Mode, Ruling
 
 DANGEROUS = ("discard", "delete", "force_push")
@@ -15,7 +17,7 @@ def judge(
     effect: Effect, label: str, mode: Mode, grants: Container[Effect], unfenced: bool
 ) -> Ruling:
     """`unfenced` says that the effect is a command's, and that no sandbox will hold it."""
-    kind = effect.kind
+    kind, effect = effect.kind, replace(effect, unfenced=unfenced)
     if mode == "unrestricted" or kind in READS:
         return Ruling(effect, label, "allow", "mode")
     if mode == "plan" and kind not in ASKED_IN_PLAN:

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Callable
 from typing import Annotated
 
@@ -9,20 +8,10 @@ from ..protocol.changes import Uncaptured
 from ..workspace.fence import Zones
 from ..workspace.shell import MAX_COMMAND_BYTES, Command
 from .base import Action, Result, ShellCall, Tool, ToolContext, ToolError
+from .blocked import advice
 from .command_effects import AccessRequest, CommandPlan, plan_command
 
 JOB_START_S = 2
-BLOCKED = re.compile(
-    r"read-only file system|permission denied|operation not permitted|EROFS|EACCES|resource busy"
-    r"|network is unreachable|connection refused|ECONNREFUSED|ENETUNREACH|EAI_AGAIN|ENOTFOUND"
-    r"|name resolution|(could not|couldn't|failed to) (resolve|connect)|dns error|dial tcp"
-    r"|/tmp/.*no such file|can only add regular files|could not write config|read-?only database",
-    re.IGNORECASE,
-)
-HOW_TO_ASK = (
-    "[The sandbox may have blocked this. If the task needs it, run it again with `access`"
-    " (network, write_paths, read_paths or host_ports, and a reason), and the user is asked.]"
-)
 
 
 class Bash(Tool):
@@ -65,11 +54,8 @@ class Bash(Tool):
     ) -> None:
         workspace, access = context.workspace, plan.access
         shell = workspace.shell
-        outside = [
-            path for path in access.write_paths if not path.is_relative_to(workspace.project)
-        ]
         zones, recording = await workspace.before_command(access if sandboxed else None)
-        result.uncaptured = [Uncaptured("outside", workspace.fence.label(path)) for path in outside]
+        result.uncaptured = list(plan.uncaptured)
         command = shell.command(self.command, access, zones)
         notes: list[str] = []
         try:
@@ -109,10 +95,7 @@ def report(command: Command, notes: list[str], result: Result) -> None:
         notes = [f"[running in the background as {command.id}{ports}]"]
     elif command.exit_code:
         notes = [f"[exit code {command.exit_code}]"]
-    only_looked = command.access.read_only and command.exit_code == 0
-    if command.zones is not None and not only_looked and BLOCKED.search(output[-4000:]):
-        notes = [*notes, HOW_TO_ASK]
-    result.text = "\n".join([output, *notes]).strip("\n") or "[no output]"
+    result.text = "\n".join([output, *notes, *advice(command, output)]).strip("\n") or "[no output]"
     result.exit_code = command.exit_code
     result.failed = not running and command.exit_code != 0
 

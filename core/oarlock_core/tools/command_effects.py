@@ -4,15 +4,19 @@ import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import shorten
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from ..permissions import DANGEROUS, Analysis, Part, TooManyParts, analyse
+from ..protocol.changes import Uncaptured
 from ..protocol.prompts import Effect
 from ..workspace.fence import Access, Fence
 from ..workspace.git import find_repository
 from .base import ToolContext, ToolError
+
+MAX_NOTE_CHARS = 60
 
 
 class AccessRequest(Struct, forbid_unknown_fields=True):
@@ -30,6 +34,7 @@ class CommandPlan:
     effects: list[Effect]
     access: Access
     new_files: list[Path]
+    uncaptured: list[Uncaptured]
 
 
 async def plan_command(
@@ -78,7 +83,21 @@ async def plan_command(
     )
     access.read_only = context.mode == "plan" or only_reads
     new_files = [path for path in redirected if path in access.write_paths and not path.exists()]
-    return CommandPlan(list(dict.fromkeys(effects)), access, new_files)
+    return CommandPlan(
+        list(dict.fromkeys(effects)), access, new_files, _not_undone(parts, access, fence)
+    )
+
+
+def _not_undone(parts: list[Part], access: Access, fence: Fence) -> list[Uncaptured]:
+    outside = (path for path in access.write_paths if not path.is_relative_to(fence.project))
+    git_writes = (part.text for part in parts if "git_write" in part.kinds)
+    return [
+        *(Uncaptured("outside", fence.label(path)) for path in outside),
+        *(
+            Uncaptured("git", shorten(text, MAX_NOTE_CHARS, placeholder=" …"))
+            for text in git_writes
+        ),
+    ]
 
 
 def _own_effects(part: Part) -> list[Effect]:
@@ -91,12 +110,17 @@ def _own_effects(part: Part) -> list[Effect]:
 def _git_effects(parts: list[Part], access: Access, fence: Fence) -> list[Effect]:
     if not any("git_write" in part.kinds for part in parts):
         return []
-    repository = find_repository(fence.project)
-    if repository and any(part.configures_git for part in parts):
+    access.git, effects = "write", [Effect("git_write")]
+    if (repository := find_repository(fence.project)) is None:
+        return effects
+    if any(part.configures_git for part in parts):
         access.git = "configure"
-        return [Effect("git_write"), fence.writing(repository.common_dir / "config")]
-    access.git = "write"
-    return [Effect("git_write")]
+        effects.append(fence.writing(repository.common_dir / "config"))
+    # Kept to a subfolder, git would switch the branch and leave the other files as they were.
+    if repository.root != fence.project and any(part.rewrites_tree for part in parts):
+        access.write_paths.append(repository.root)
+        effects.append(fence.writing(repository.root))
+    return effects
 
 
 def _is_temp(written: str, fence: Fence) -> bool:

@@ -17,7 +17,10 @@ SECRET_NAME = re.compile(
     r"|._PWD$|CUSTOM_HEADERS",
     re.IGNORECASE,
 )
-PASSWORD_IN_URL = re.compile(r"://[^/\s@]*:[^/\s@]+@")
+# A token is often given as the user's name.
+PASSWORD_IN_URL = re.compile(r"://[^/\s@]*:[^/\s@]+@|https?://[^/\s@]+@")
+GIT_SETTING = re.compile(r"GIT_CONFIG_(COUNT|(KEY|VALUE)_\d+)")
+SECRET_SETTING = re.compile(r"extraheader|credential|token|passw", re.IGNORECASE)
 DESKTOP = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS")
 UNATTENDED = {
     "TERM": "dumb",
@@ -106,11 +109,25 @@ def command_environment() -> dict[str, str]:
 
 
 def without_secrets(environment: dict[str, str]) -> dict[str, str]:
-    return {
+    """Git's settings go or stay in pairs: with a key missing, git would not run at all."""
+    kept = {
         name: value
         for name, value in environment.items()
         if not (SECRET_NAME.search(name) or PASSWORD_IN_URL.search(value) or name in DESKTOP)
+        and not GIT_SETTING.fullmatch(name)
     }
+    count = environment.get("GIT_CONFIG_COUNT", "")
+    for number in range(min(int(count), len(environment)) if count.isdecimal() else 0):
+        key, value = (environment.get(f"GIT_CONFIG_{n}_{number}", "") for n in ("KEY", "VALUE"))
+        if key and not (SECRET_SETTING.search(key) or PASSWORD_IN_URL.search(f"{key} {value}")):
+            add_git_setting(kept, key, value)
+    return kept
+
+
+def add_git_setting(environment: dict[str, str], key: str, value: str) -> None:
+    number = int(environment.get("GIT_CONFIG_COUNT", 0))
+    environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    environment["GIT_CONFIG_COUNT"] = str(number + 1)
 
 
 def cache_variables(cache: Path) -> dict[str, str]:

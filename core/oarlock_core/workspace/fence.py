@@ -19,6 +19,8 @@ Zones = dict[Path, Rights]
 GIT_PROGRAM_FILES = ("config", "config.worktree", "hooks", "commondir")
 # The Linux sandbox puts the session's own temp folder here.
 TEMP = Path("/tmp")
+# There, `~/.SSH` opens `~/.ssh`.
+IGNORES_CASE = sys.platform in ("darwin", "win32")
 
 
 @dataclass
@@ -72,10 +74,10 @@ class Fence:
 
     def _rights(self, path: Path) -> Rights | None:
         zones = self._zones()
-        if sys.platform == "darwin":  # Its disks ignore case, and its paths do not.
-            zones = {Path(str(zone).lower()): rights for zone, rights in zones.items()}
-            path = Path(str(path).lower())
-        return _rights_in(zones, path)
+        if IGNORES_CASE:
+            zones = {Path(_folded(zone)): rights for zone, rights in zones.items()}
+            path = Path(_folded(path))
+        return rights_in(zones, path)
 
     def is_scratch(self, path: Path) -> bool:
         return path.is_relative_to(self.temp) or path.is_relative_to(self.cache)
@@ -88,14 +90,14 @@ class Fence:
     def hidden_under(self, folder: Path) -> tuple[str, ...]:
         """Relative paths, each with a slash added, of the hidden zones below a folder."""
         base = os.path.join(folder, "")
-        below = (str(path) for path in self._hidden if str(path).startswith(base))
+        below = (str(path) for path in self._hidden if _folded(path).startswith(_folded(base)))
         return tuple(f"{Path(path[len(base) :]).as_posix()}/" for path in below)
 
     def without_secrets(self, folder: Path, paths: Iterable[str]) -> list[str]:
         """Of relative paths that go through no link. Quick for very many."""
         kept = list(paths)
-        if hidden := self.hidden_under(folder):
-            kept = [path for path in kept if not f"{path}/".startswith(hidden)]
+        if hidden := tuple(map(_folded, self.hidden_under(folder))):
+            kept = [path for path in kept if not _folded(f"{path}/").startswith(hidden)]
         named = (folder / p for p in kept if "env" in p.lower() and is_env_name(Path(p).name))
         secrets = {*self.env_files.untracked(named), *self.env_files.link_targets}
         names = {p.relative_to(folder).as_posix() for p in secrets if p.is_relative_to(folder)}
@@ -119,7 +121,7 @@ class Fence:
         if repository := find_repository(self.project):
             # A command can plant a `.git` file, which must not open what is hidden.
             named = (repository.git_dir, repository.common_dir)
-            git_dirs += [path for path in named if not _rights_in(self._credentials, path)]
+            git_dirs += [path for path in named if not rights_in(self._credentials, path)]
             zones.setdefault(repository.root, "read")
         if access.read_only:
             zones[self.project] = "read"
@@ -135,12 +137,16 @@ class Fence:
         zones |= dict.fromkeys(access.read_paths, "read")
         for path in sorted(access.write_paths):
             zones.pop(path, None)
-            if _rights_in(zones, path) != "write":
+            if rights_in(zones, path) != "write":
                 zones[path] = "write"
         return dict(sorted(zones.items(), key=lambda zone: len(zone[0].parts)))
 
 
-def _rights_in(zones: Zones, path: Path) -> Rights | None:
+def _folded(path: Path | str) -> str:
+    return str(path).lower() if IGNORES_CASE else str(path)
+
+
+def rights_in(zones: Zones, path: Path) -> Rights | None:
     return next((zones[folder] for folder in (path, *path.parents) if folder in zones), None)
 
 

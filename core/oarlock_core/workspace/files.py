@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import shutil
 import stat
 import sys
 from collections.abc import Iterator
@@ -46,6 +47,16 @@ def opened_up(folder: Path) -> Iterator[None]:
     finally:
         if closed:
             folder.chmod(mode)
+
+
+def remove_tree(tree: Path) -> None:
+    """Also what is read-only, as Go's cache is, and git's objects on Windows. Follows no link."""
+    for folder, below, files in os.walk(tree) if not tree.is_symlink() else ():
+        for name in (".", *below, *(files if sys.platform == "win32" else ())):
+            if not (path := Path(folder, name)).is_symlink():
+                with contextlib.suppress(OSError):
+                    path.chmod(stat.S_IRWXU)
+    shutil.rmtree(tree, ignore_errors=True)
 
 
 def write_file(path: Path, data: bytes, mode: int, in_place: bool) -> None:

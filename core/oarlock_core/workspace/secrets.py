@@ -25,8 +25,23 @@ CREDENTIAL_STORES = """
 Library/Keychains Library/Cookies Library/Safari
 AppData/Roaming/gcloud AppData/Roaming/Mozilla AppData/Roaming/Microsoft/Credentials
 AppData/Local/Google AppData/Local/Microsoft/Edge AppData/Local/Microsoft/Credentials
+AppData/Local/BraveSoftware AppData/Local/Chromium AppData/Local/Microsoft/Vault _netrc
+AppData/Roaming/Microsoft/Protect AppData/Roaming/gnupg AppData/Roaming/Thunderbird
+AppData/Roaming/rclone AppData/Roaming/postgresql/pgpass.conf Library/Thunderbird
+AppData/Roaming/Microsoft/Windows/PowerShell/PSReadLine .zsh_sessions .bash_sessions
+.config/pypoetry/auth.toml .config/composer/auth.json .composer/auth.json .bunfig.toml .boto
 """.split()  # noqa: SIM905
-CREDENTIAL_STORES += [f"Library/Application Support/{name}" for name in ("Google", "Firefox")]
+CREDENTIAL_STORES += [
+    "AppData/Roaming/GitHub CLI",
+    "Library/Group Containers/2BUA8C4S2C.com.1password",
+    *(
+        f"Library/Application Support/{name}"
+        for name in (
+            *("Google", "Firefox", "Chromium", "BraveSoftware", "Microsoft Edge", "Arc"),
+            *("1Password", "Bitwarden", "doctl", "sops", "pypoetry/auth.toml"),
+        )
+    ),
+]
 SYSTEM_STORES = ("/etc/shadow", "/etc/gshadow", "/etc/ssl/private")
 ENV_FILE = re.compile(r"\.envrc|\.env(\..+)?|.+\.env", re.IGNORECASE)
 ENV_TEMPLATE = re.compile(r"example|sample|template|\.dist$", re.IGNORECASE)

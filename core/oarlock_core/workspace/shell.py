@@ -12,15 +12,15 @@ from ..protocol.errors import OarlockError
 from ..protocol.feed import Job
 from ..protocol.stamps import new_id
 from . import bubblewrap, network, seatbelt
-from .environment import cache_variables, command_environment, find_program, without_secrets
-from .fence import TEMP, Access, Fence, Zones
+from .command_variables import variables_for
+from .environment import find_program
+from .fence import Access, Fence, Zones
 from .output import Output
 from .ports import ports_of_tree, ports_on_macos
 from .processes import Process
 
 # One argument may not exceed 128 KB on Linux.
 MAX_COMMAND_BYTES = 120_000
-PROXIES = ("http_proxy", "https_proxy", "all_proxy")
 
 
 @dataclass
@@ -81,14 +81,11 @@ class Shell:
             command.ended.set()
 
     async def _start(self, command: Command) -> Process:
-        fence, environment = self._fence, command_environment()
+        fence = self._fence
+        environment = variables_for(fence, command.access, command.zones)
         argv = [find_program("bash") or "sh", "-c", command.text]
         if command.zones is not None:
-            agent = environment.get("SSH_AUTH_SOCK")
-            environment = without_secrets(environment) | cache_variables(fence.cache)
-            environment["TMPDIR"] = str(TEMP if sys.platform == "linux" else fence.temp)
-            if command.private:  # A proxy is out of reach, and would be used for localhost too.
-                environment = {k: v for k, v in environment.items() if k.lower() not in PROXIES}
+            agent = os.environ.get("SSH_AUTH_SOCK")
             if agent and fence.resolve("~/.ssh") in command.access.read_paths:
                 environment["SSH_AUTH_SOCK"] = os.path.realpath(agent)
                 command.zones[fence.resolve(agent)] = "write"

@@ -23,6 +23,7 @@ ls | wc -l
 cd src && grep -rn "a b" . 2>/dev/null | sort | uniq -c | head -5
 git status --short; git -C sub log --oneline -5 && git diff HEAD~1 -- a
 git branch -a; git stash list; git config user.name; git remote -v
+git branch --sort -committerdate; git symbolic-ref --short HEAD; git lfs status; git cherry main
 find . -name '*.py' -not -path './x/*'
 sed -n 1,20p a 2>&1
 echo "rm -rf /" 'git push -f' # rm -rf d
@@ -42,6 +43,9 @@ git -c core.pager=x log
 git diff --output=out
 git grep -Ox a
 git branch new
+git branch --sort x new
+git symbolic-ref HEAD refs/heads/x
+git lfs track x
 git config a.b c
 git stash
 ls > out

@@ -1,7 +1,20 @@
+import re
+import subprocess
 from pathlib import Path
 
 import pytest
-from tests.support.calls import answer, asked, bash, edit, picture, read, run_all, undo, write
+from tests.support.calls import (
+    answer,
+    asked,
+    bash,
+    edit,
+    notes,
+    picture,
+    read,
+    run_all,
+    undo,
+    write,
+)
 from tests.support.repositories import git, make_repository, write_files
 
 from oarlock_core.scripted import Call
@@ -85,10 +98,13 @@ def test_approved_git_commands_do_their_work(session, project, tmp_path):
 
 def test_an_env_file_that_is_not_ignored_cannot_be_committed_unseen(session, project):
     make_repository(project, {})
-    write_files(project, {".env": "A=1"})
-    _, result = answer(session, bash("git add -A"))
-    assert (result["status"], "`access`" in result["text"]) == ("failed", True)
-    assert git(project, "ls-files") == ""
+    write_files(project, {"app/.env": "A=1", "app/a": ""})
+    for command in ("git stash -u", "cd app && git add -A"):
+        _, result = answer(session, bash(command))
+        assert (result["status"], "Leave it out" in result["text"]) == ("failed", True)
+    pathspec = re.search("':.*'", result["text"])[0]
+    assert answer(session, bash(f"cd app && git add -A {pathspec}"))[1]["status"] == "ok"
+    assert git(project, "ls-files") == "app/a"
 
 
 def test_a_planted_git_file_opens_no_credential_store(session, env):
@@ -143,3 +159,47 @@ def test_a_project_that_is_a_folder_of_a_repository(core, project):
     result = session.run(bash("mkdir out; touch out/b; echo two > a; git status --short"))
     assert (result["text"], [change["path"] for change in result["changes"]]) == (" M a", ["a"])
     assert answer(session, bash("git commit -qam Two"))[1]["status"] == "ok"
+
+
+def test_from_a_subfolder_git_changes_the_whole_tree_or_nothing(core, project):
+    make_repository(project, {"网 页/a": "1", "lib/b": "1"})
+    session = core.session(project / "网 页")
+    assert asked(answer(session, bash("git checkout -qb other"))[0]) == {("git_write", "")}
+    write_files(project, {"网 页/a": "2", "lib/b": "2"})
+    for command, content in (
+        ("git stash -q", "1"),
+        ("git stash pop -q && git commit -qam Two", "2"),
+        ("git checkout -q main", "1"),
+    ):
+        card, result = answer(session, bash(command))
+        assert ("write_outside", str(project)) in asked(card)
+        assert ((project / "lib/b").read_text(), git(project, "status", "-s")) == (content, "")
+    assert notes(result) == {("outside", str(project)), ("git", "git checkout -q main")}
+
+
+def test_lfs_files_are_inspected_unasked_and_committed_to_the_real_store(session, project, env):
+    make_repository(project, {})
+    subprocess.run("git lfs install; git lfs track '*.bin'", shell=True, cwd=project, env=env)
+    write_files(project, {"a.bin": "one"})
+    answer(session, bash("git add -A && git commit -qm One"))
+    result = session.run(bash("echo two > a.bin; git diff --stat && git lfs ls-files"))
+    assert (result["status"], result["text"].count("a.bin")) == ("ok", 2)
+    write_files(project, {"release": "git commit -qam Two"})
+    answer(session, bash("sh release", access={"write_paths": [".git"]}))
+    stored = (path.read_text() for path in (project / ".git/lfs/objects").glob("*/*/*"))
+    assert sorted(stored) == ["one", "two\n"]
+
+
+def test_git_settings_in_the_environment_hold_but_for_secret_ones(session, monkeypatch):
+    settings = {
+        "http.extraHeader": "Authorization: made-up",
+        "url.https://made-up@example.invalid/.insteadOf": "https://example.invalid/",
+        "user.name": "From the container",
+    }
+    monkeypatch.setenv("GIT_CONFIG_COUNT", "3")
+    monkeypatch.setenv("INDEX_URL", "https://made-up@example.invalid/simple")
+    for number, (key, value) in enumerate(settings.items()):
+        monkeypatch.setenv(f"GIT_CONFIG_KEY_{number}", key)
+        monkeypatch.setenv(f"GIT_CONFIG_VALUE_{number}", value)
+    result = session.run(bash("git config user.name; env | grep -c made-up"))
+    assert result["text"].startswith("From the container\n0\n")

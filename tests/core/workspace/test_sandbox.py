@@ -15,14 +15,14 @@ from tests.support.calls import (
     write,
 )
 from tests.support.driver import CoreProcess
+from tests.support.places import OWN_NAMESPACE
 from tests.support.repositories import make_repository, write_files
 
 from oarlock_core.scripted import Call
-from oarlock_core.workspace import bubblewrap
+from oarlock_core.workspace import bubblewrap, fence
 
 SECRET = "hunter2-made-by-this-test"
 HINT = "run it again with `access`"
-OWN_NAMESPACE = ["bwrap", "--unshare-user", "--uid", "1000", "--dev-bind", "/", "/"]
 
 
 def test_only_the_project_temp_and_cache_are_writable(core, session, project, tmp_path, env):
@@ -171,3 +171,22 @@ def test_with_no_sandbox_commands_ask_instead(unfenced, project, tmp_path):
     listed, refused = run_all(planning, bash("ls sub"), bash("touch e"))
     assert (listed["text"], refused["status"]) == ("a", "denied")
     assert "no sandbox" in refused["text"]
+
+
+def test_where_case_is_ignored_another_spelling_finds_no_credentials(
+    own_env, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(fence, "IGNORES_CASE", True)
+    home = Path(own_env["HOME"])
+    fenced = fence.Fence(home, *(tmp_path / name for name in ("data", "scratch", "cache")))
+    assert fenced.reading(home / ".SSH/id_test").kind == "read_secret"
+    found = ["Keychains/login", "application support/chromium/Cookies", "Fonts/a"]
+    assert fenced.without_secrets(home / "LIBRARY", found) == ["Fonts/a"]
+
+
+def test_a_grant_for_a_sandboxed_command_allows_no_run_without_one(core, project, request):
+    answer(core.session(project, mode="ask"), bash("touch a"), "project")
+    session = request.getfixturevalue("unfenced").session(project)
+    card, _ = answer(session, bash("touch a"), "project")
+    assert (card["sandboxed"], card["rulings"][0]["reason"]) == (False, "no_sandbox")
+    assert session.run(bash("touch a"))["status"] == "ok"
