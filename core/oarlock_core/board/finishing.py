@@ -8,9 +8,8 @@ from ..protocol.errors import OarlockError
 from ..protocol.tasks import Task
 from ..sessions import Sessions
 from ..sessions.services import problem_of
-from . import merging, messages, worktrees
+from . import merging, messages
 from .folders import Folders, count_lines
-from .git import in_thread, named
 from .ledger import Ledger, set_state
 from .queue import Queue
 
@@ -64,9 +63,8 @@ class Finishing:
 
     async def _clear(self, task: Task, discard: bool) -> None:
         if task.place and task.place.branch:
-            site = self._folders.site(task)
-            if not discard and (lost := await in_thread(worktrees.unsaved, site)):
-                raise OarlockError("worktree_unsaved", files=named(lost))
+            if not discard:
+                await self._folders.refuse_unsaved(task)
             await self._end_jobs(task.card.id)
         await self._folders.remove(task.card.id, discard)
 

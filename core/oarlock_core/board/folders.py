@@ -1,7 +1,6 @@
-"""The tasks' folders: makes them ready, runs commands in them, and keeps the cards true to them."""
+"""The tasks' folders: makes them ready, and keeps the cards true to them."""
 
 import contextlib
-import shutil
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -12,18 +11,18 @@ import trio
 
 from ..protocol.changes import FileChange, FileDiff
 from ..protocol.errors import OarlockError
-from ..protocol.stamps import now_ms
 from ..protocol.tasks import CheckResult, Task, TaskChanges, TaskFile, Work
 from ..sessions import Services
 from ..sessions.services import problem_of
 from ..workspace.fence import Access
+from ..workspace.files import remove_tree
 from . import trees, worktrees
+from .commands import can_sandbox, run_commands
 from .git import Git, in_thread
 from .ledger import Ledger, is_busy, state_of
 from .trees import Look, Site
 
 T = TypeVar("T")
-COMMAND_TIMEOUT_S = 1800
 MAX_SETUP_OUTPUT_CHARS = 2000
 MAX_COMPARED_FILES = 2000
 # What a look can find wrong, and a later one mended.
@@ -98,44 +97,33 @@ class Folders:
         seen = await self.look(task_id)
         if place.stage == "created":
             if project.setup:
-                await self._set_up(task_id, project.setup, unsandboxed, bool(seen.changes.files))
+                await self._set_up(
+                    task_id, site.folder, project.setup, unsandboxed, bool(seen.changes.files)
+                )
             place.stage = "ready"
             store()
 
-    async def _set_up(self, task_id: str, command: str, unsandboxed: bool, changed: bool) -> None:
+    async def _set_up(
+        self, task_id: str, folder: Path, command: str, unsandboxed: bool, changed: bool
+    ) -> None:
         """In a fresh worktree it runs only the user's own code, and so can do without a sandbox."""
-        trusted = unsandboxed or not (changed or await self._can_sandbox())
-        (result,) = await self.run(task_id, [command], trusted, network=True)
+        machine = self._services.machine
+        trusted = unsandboxed or not (changed or await can_sandbox(machine))
+        access = None if trusted else Access(network=True)
+        (result,) = await run_commands(machine, task_id, folder, [command], access)
         if result.exit_code != 0:
             output = result.output[-MAX_SETUP_OUTPUT_CHARS:]
             raise OarlockError("setup_failed", command=command, detail=output)
 
-    async def _can_sandbox(self) -> bool:
-        return (await self._services.machine.sandbox.status()).state == "working"
-
-    async def run(
-        self, task_id: str, commands: list[str], unsandboxed: bool, network: bool = False
-    ) -> list[CheckResult]:
-        """In a workspace of their own, which no server that the agent left running is part of."""
-        if not (unsandboxed or await self._can_sandbox()):
-            raise OarlockError("sandbox_needed")
-        folder = self.site(self._ledger.tasks.get(task_id)).folder
-        workspace = self._services.machine.workspace(
-            f"task-{task_id}", folder, lambda steps: None, lambda: None
-        )
-        workspace.fence.create_folders()
-        access, results = Access(network=network), []
-        try:
-            for text in commands:
-                zones = None if unsandboxed else await workspace.zones(access)
-                command, started = workspace.shell.command(text, access, zones), now_ms()
-                with trio.move_on_after(COMMAND_TIMEOUT_S):
-                    await workspace.shell.run(command)
-                output = command.output.take().rstrip()
-                results.append(CheckResult(text, command.exit_code, output, now_ms() - started))
-        finally:
-            workspace.shell.rest()
-        return results
+    async def check(self, task: Task, seen: Look, unsandboxed: bool) -> list[CheckResult]:
+        """The checkout's copies of the changed files are hidden. A check that reached them, by
+        an installed package or a linked node_modules, would pass on the code as it was before."""
+        checkout, folder = self._ledger.repository_of(task).checkout, self.site(task).folder
+        stale = []
+        if checkout and not task.in_checkout:
+            stale = [Path(checkout, f.path) for f in seen.changes.files if f.kind != "added"]
+        machine, access = self._services.machine, None if unsandboxed else Access()
+        return await run_commands(machine, task.card.id, folder, task.checks, access, stale)
 
     async def look(self, task_id: str) -> Look:
         """Stores what it finds. A folder that cannot be read is verified no longer."""
@@ -163,7 +151,7 @@ class Folders:
             with ledger.edit(task_id) as task:
                 if not (task.place and task.card.work) or state_of(task) == "merged":
                     return
-                task.tree = seen.tree
+                task.tree = seen.state
                 count_lines(task.card.work, files)
                 if task.problem and task.problem.code in FOLDER_PROBLEMS:
                     task.problem = None
@@ -204,6 +192,11 @@ class Folders:
                 await in_thread(machine.snapshots(folder).retire, needed)
         machine.forget(folder)
 
+    async def refuse_unsaved(self, task: Task) -> None:
+        changes = self._journalled(self._ledger.tasks.session_ids(task.card.id))
+        written = {change.path for change in changes if not change.by_command}
+        await in_thread(worktrees.refuse_unsaved, self.site(task), written)
+
     async def remove(self, task_id: str, discard: bool, merged: str | None = None) -> None:
         """Needs the task's lock. The checkout is only let go of."""
         ledger = self._ledger
@@ -211,11 +204,13 @@ class Folders:
             task = ledger.tasks.get(task_id)
             if task.place and task.place.branch:
                 site = self.site(task)
-                await self.exclusively(task, lambda: worktrees.remove(site, discard, merged))
+                if not discard:
+                    await self.refuse_unsaved(task)
+                await self.exclusively(task, lambda: worktrees.remove(site, merged))
                 await self._retire_snapshots(task_id, site.folder)
             with ledger.change():
                 ledger.set_files(task_id, [])
                 with ledger.edit(task_id) as task:
                     task.place = None
             for scratch in (self._scratch(task_id), self._data.scratch / f"task-{task_id}"):
-                await in_thread(shutil.rmtree, scratch, True)
+                await in_thread(remove_tree, scratch)

@@ -11,7 +11,7 @@ from typing import Self, TypeVar, TypeVarTuple
 import trio
 
 from ..protocol.errors import OarlockError
-from ..workspace.environment import find_program
+from ..workspace.environment import add_git_setting, find_program
 from ..workspace.files import printable
 from ..workspace.git import INERT, OFFLINE, git_environment, split_paths
 
@@ -55,10 +55,10 @@ class Git:
 
     def without_own_filters(self) -> Self:
         off = {"clean": "", "smudge": "", "process": "", "required": "false"}
-        settings = [(f"{name}.{key}", off[key]) for name in self.own_filters() for key in off]
-        variables = {"GIT_CONFIG_COUNT": str(len(settings))}
-        for number, (key, value) in enumerate(settings):
-            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        variables: dict[str, str] = {}
+        for name in self.own_filters():
+            for key, value in off.items():
+                add_git_setting(variables, f"{name}.{key}", value)
         return self.using(**variables)
 
     def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -109,6 +109,11 @@ class Git:
         listing = os.fsdecode(self.output("worktree", "list", "--porcelain", "-z"))
         records = (record.split("\0") for record in listing.split("\0\0") if record)
         return [dict(line.partition(" ")[::2] for line in record) for record in records]
+
+    def submodules(self) -> dict[str, str]:
+        """The commit that the index has for each."""
+        entries = (entry.partition("\t") for entry in self.paths("ls-files", "--stage"))
+        return {path: about.split()[1] for about, _, path in entries if about.startswith("160000")}
 
     def unstaged(self) -> list[str]:
         """Changed and new files. Git is kept out of submodules, whose config may run programs

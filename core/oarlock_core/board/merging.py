@@ -89,6 +89,8 @@ def _unmerged(git: Git) -> list[str]:
 def _refuse_unfinished(site: Site, seen: Look) -> None:
     if seen.nested:
         raise OarlockError("nested_repository", files=named(seen.nested))
+    if changed := [path for path in seen.submodules if site.owns(path)]:
+        raise OarlockError("submodule_changed", files=named(changed))
     if marked := _marked(site):
         raise OarlockError("merge_conflict", branch=site.place.base, files=named(marked))
 

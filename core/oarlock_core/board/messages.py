@@ -40,6 +40,8 @@ def setting(task: Task, with_brief: bool) -> str:
     if task.checks:
         commands = _fenced("\n".join(task.checks)[:MAX_OUTPUT_CHARS])
         parts.append(f"When you stop, Oarlock runs these checks, which must pass:\n{commands}")
+        if task.place.branch:
+            parts.append("They cannot read the main checkout's copies of files that you change.")
     return "\n\n".join(parts)
 
 

@@ -216,26 +216,29 @@ class Run:
         Checks that leave files behind, as a formatter does, get a second run on the result.
         """
         folders, ledger = self._folders, self._ledger
-        tree = (await folders.look(self._id)).tree
+        seen = await folders.look(self._id)
         changed_once = False
         while checks := (task := self._task()).checks:
-            if task.passed == tree and not even_if_verified:
+            if task.passed == seen.state and not even_if_verified:
                 break
-            with ledger.edit(self._id) as task:
-                set_state(task, "checking")
-                task.passed = None
-            results = await folders.run(self._id, checks, unsandboxed)
-            before, tree = tree, (await folders.look(self._id)).tree
+            with ledger.edit(self._id) as edited:
+                set_state(edited, "checking")
+                edited.passed = None
+            results = await folders.check(task, seen, unsandboxed)
+            before, seen = seen, await folders.look(self._id)
+            settled = seen.state == before.state
             passed = all(result.exit_code == 0 for result in results)
             with ledger.edit(self._id) as task:
                 if task.checks != checks:
                     continue
-                task.results, task.passed = results, tree if passed and tree == before else None
-            if not passed or tree == before:
+                task.results, task.passed = results, seen.state if passed and settled else None
+            if not passed or settled:
                 return passed
             if changed_once:
-                files = (await folders.compare(self._id, before, tree)).files
-                raise OarlockError("checks_unsettled", files=named(file.path for file in files))
+                files = (await folders.compare(self._id, before.tree, seen.tree)).files
+                inner = {path for path, _ in before.submodules.items() ^ seen.submodules.items()}
+                paths = {file.path for file in files} | inner
+                raise OarlockError("checks_unsettled", files=named(paths))
             changed_once = True
         return True
 

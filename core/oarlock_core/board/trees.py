@@ -44,6 +44,10 @@ class Site:
         found = find_repository(self.folder)
         return bool(found and (found.root, found.common_dir) == (self.folder, self.common_dir))
 
+    def owns(self, folder: str) -> bool:
+        """Whether changes below that folder, which ends with a slash, may be the task's."""
+        return self.touched is None or any(path.startswith(folder) for path in self.touched)
+
     def git(self) -> Git:
         """For looking. The objects that it makes stay out of the repository."""
         if not self.is_intact:
@@ -60,6 +64,7 @@ class Look:
     """`tree` is everything in the folder; `changes` are the task's part of that.
 
     `pending` is what a commit would have to stage, and `nested` repositories are in no tree.
+    Nor are uncommitted changes in `submodules`, so each such one has a tree of its own.
     """
 
     tree: str
@@ -67,6 +72,12 @@ class Look:
     parents: list[str]
     pending: list[str]
     nested: list[str]
+    submodules: dict[str, str]
+
+    @property
+    def state(self) -> str:
+        """Changes with any file that is not ignored."""
+        return " ".join([self.tree, *self.submodules.values()])
 
 
 def is_gone(folder: Path) -> bool:
@@ -81,11 +92,11 @@ def private_objects(git: Git, common_dir: Path, scratch: Path) -> Git:
 
 
 @contextlib.contextmanager
-def _spare_index(git: Git, site: Site) -> Iterator[Git]:
-    found = find_repository(site.folder)
-    with tempfile.TemporaryDirectory(dir=site.scratch) as folder:
+def _spare_index(git: Git, scratch: Path) -> Iterator[Git]:
+    found = find_repository(git.folder)
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
         index = Path(folder, "index")
-        if found and (found.git_dir / "index").exists():
+        if found and found.root == git.folder and (found.git_dir / "index").exists():
             # With its time, by which git knows which entries it cannot trust.
             shutil.copy2(found.git_dir / "index", index)
         options = (*git.options, "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
@@ -94,7 +105,7 @@ def _spare_index(git: Git, site: Site) -> Iterator[Git]:
 
 def look(site: Site) -> Look:
     place = site.place
-    with _spare_index(site.git(), site) as git:
+    with _spare_index(site.git(), site.scratch) as git:
         parents = [commit for name in ("HEAD", "MERGE_HEAD") if (commit := git.commit_at(name))]
         copies = set(place.foreign if place.branch else ())
         paths = [path for path in git.unstaged() if path not in copies]
@@ -103,6 +114,7 @@ def look(site: Site) -> Look:
         pending = [path for path in paths if not path.endswith("/")]
         git.stage(pending)
         tree = work = git.run("write-tree")
+        submodules = dict(_changed_submodules(git, site))
         if site.touched is None:
             fork = git.attempt("merge-base", f"refs/heads/{place.base}", *parents)
             base = fork.stdout.decode().strip() or place.start
@@ -112,8 +124,28 @@ def look(site: Site) -> Look:
             git.run("read-tree", base)
             git.stage([path for path in changed if path in site.touched])
             work = git.run("write-tree")
-        nested = [path for path in paths if path.endswith("/") and site.touched is None]
-        return Look(tree, compare(git, base, work), parents, pending, nested)
+        nested = [path for path in paths if path.endswith("/") and site.owns(path)]
+        return Look(tree, compare(git, base, work), parents, pending, nested, submodules)
+
+
+def _changed_submodules(outer: Git, site: Site) -> Iterator[tuple[str, str]]:
+    """Read under the outer repository's config, since the agent could have written theirs."""
+    if not (outer.folder / ".gitmodules").exists():
+        return
+    git_dir = outer.run("rev-parse", "--absolute-git-dir")
+    for path, commit in outer.submodules().items():
+        folder = outer.folder / path
+        if is_gone(folder) or folder.resolve() != folder:
+            continue
+        found = find_repository(folder)
+        inner = Git(folder, outer.options, outer.variables)
+        inner = private_objects(inner, found.common_dir if found else site.common_dir, site.scratch)
+        with _spare_index(inner.using(GIT_DIR=git_dir, GIT_WORK_TREE=folder), site.scratch) as git:
+            git.stage([path for path in git.unstaged() if not path.endswith("/")])
+            tree = git.run("write-tree")
+            if not git.succeeds("diff-tree", "--quiet", commit, tree):
+                yield f"{folder.relative_to(site.folder).as_posix()}/", tree
+            yield from _changed_submodules(git, site)
 
 
 def compare(git: Git, base: str, tree: str) -> TaskChanges:

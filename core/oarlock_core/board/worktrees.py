@@ -1,16 +1,17 @@
 """Makes and removes a task's worktree and branch. Everything here blocks."""
 
+import errno
 import itertools
 import os
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ..protocol.errors import OarlockError
 from ..protocol.tasks import Place, Repository, Task
-from ..workspace.files import printable
+from ..workspace.files import printable, remove_tree
 from .git import Git, named
 from .trees import Site, is_gone, look
 
@@ -101,8 +102,9 @@ def copy_ignored(checkout: str, patterns: list[str], folder: Path) -> list[str]:
     return copied
 
 
-def unsaved(site: Site) -> list[str]:
-    """What would be lost with the folder, other than ignored files and the copies."""
+def _unsaved(site: Site, written: Collection[str]) -> list[str]:
+    """What would be lost with the folder. Of ignored files, only those `written` count: the rest
+    are what builds and the copying left."""
     if is_gone(site.folder) or site.place.stage == "planned":
         return []
     if not site.is_intact:
@@ -112,22 +114,26 @@ def unsaved(site: Site) -> list[str]:
         return [site.place.folder]
     changed = git.paths("diff-tree", "-r", "--name-only", "HEAD", seen.tree)
     staged = git.paths("diff-index", "--cached", "--name-only", "HEAD", "--")
-    entries = git.paths("ls-files", "--stage")
-    modules = [entry.partition("\t")[2] for entry in entries if entry.startswith("160000")]
     # A submodule's commits are kept with the worktree, and so would go with it.
-    filled = [f"{path}/" for path in modules if not is_gone(site.folder / path)]
+    filled = [f"{path}/" for path in git.submodules() if not is_gone(site.folder / path)]
     adrift = git.run("rev-list", "-1", "HEAD", "--not", "--branches", "--tags", "--remotes")
-    return list({*changed, *staged, *seen.nested, *filled, *([adrift] if adrift else ())})
+    untracked = set(written).difference(git.paths("ls-files"))
+    own = [path for path in untracked if (site.folder / path).is_file()]
+    return list({*changed, *staged, *seen.nested, *filled, *own, *([adrift] if adrift else ())})
 
 
-def remove(site: Site, discard: bool, merged: str | None = None) -> None:
+def refuse_unsaved(site: Site, written: Collection[str]) -> None:
+    if lost := _unsaved(site, written):
+        raise OarlockError("worktree_unsaved", files=named(lost))
+
+
+def remove(site: Site, merged: str | None = None) -> None:
     """The branch goes only if its base has all its commits, or its tip is the commit `merged`."""
     place, git = site.place, Git(site.common_dir)
     assert place.branch
-    if not discard and (lost := unsaved(site)):
-        raise OarlockError("worktree_unsaved", files=named(lost))
-    if not site.is_intact and site.folder.is_dir():
-        shutil.rmtree(site.folder)
+    remove_tree(site.folder)  # Git would stop halfway at a read-only folder.
+    if site.folder.exists():
+        raise OSError(errno.ENOTEMPTY, "Some of its files could not be removed", place.folder)
     if not site.common_dir.is_dir():
         return
     _forget(git, place)

@@ -2,6 +2,8 @@
 
 import contextlib
 import math
+import shlex
+from pathlib import Path
 from typing import get_args
 
 import trio
@@ -17,6 +19,7 @@ from ..protocol.prompts import ApprovalPrompt, Mode, Prompt
 from ..protocol.tasks import BUSY, Card, Column, Task
 from ..server import Core
 from ..server.signals import on_signal
+from ..workspace.git import find_repository
 from .asking import ask_approval, ask_questions
 from .headless import DONE, FAILED, INTERRUPTED, with_core
 from .terminal import complain, note, one_line, say
@@ -63,6 +66,10 @@ def add(folder: str, title: str, description: str, checks: list[str]) -> int:
         wanted.base = found.side_branch or ""
         card = await core.handle(wanted)
         say(f"{card.id}  {card.title}")
+        here = Path(folder).resolve()
+        if checks and (repository := find_repository(here)) and repository.root != here:
+            start = f"cd {shlex.quote(here.relative_to(repository.root).as_posix())} && "
+            note(f"Checks run in the repository's root. For this folder, start one with: {start}")
         return DONE
 
     return with_core(work)
