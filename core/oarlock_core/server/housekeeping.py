@@ -1,7 +1,5 @@
 """How much room the data folder takes, and giving some of it back."""
 
-import os
-import shutil
 from pathlib import Path
 
 import trio
@@ -12,6 +10,7 @@ from ..protocol.tasks import ACTIVE
 from ..sessions import Services, Sessions
 from ..store.board_tasks import TaskTable
 from ..store.folder import DataFolder, size_of
+from ..workspace.files import remove_tree
 
 
 async def disk_use(folder: DataFolder) -> DiskUse:
@@ -47,10 +46,3 @@ async def clean_up(services: Services, sessions: Sessions) -> None:
 
     await trio.to_thread.run_sync(remove)
     store.database.shrink()
-
-
-def remove_tree(tree: Path) -> None:
-    """Go, for one, makes its cache read-only."""
-    for folder, _, _ in os.walk(tree):
-        os.chmod(folder, 0o700)
-    shutil.rmtree(tree, ignore_errors=True)

@@ -1,7 +1,6 @@
 """The sessions of one data folder, loaded as they are needed."""
 
 import contextlib
-import shutil
 from pathlib import Path
 from typing import get_args
 
@@ -16,6 +15,7 @@ from ..protocol.errors import OarlockError
 from ..protocol.feed import SessionDeleted, SessionInfo, Stale, StaleTopic
 from ..protocol.stamps import new_id, now_ms
 from ..providers import Prefix
+from ..workspace.files import remove_tree
 from .journal import title_of
 from .services import Services
 from .session import Session
@@ -123,7 +123,7 @@ class Sessions:
         await self._services.integrations.agents.dismiss(session_id)
         for each in deleted:
             self._services.emit(SessionDeleted(each))
-            await trio.to_thread.run_sync(shutil.rmtree, self._store.folder.scratch / each, True)
+            await trio.to_thread.run_sync(remove_tree, self._store.folder.scratch / each)
 
     def search(self, query: str) -> list[SearchHit]:
         hits = self._store.search.find(query, MAX_HITS * 2)
