@@ -6,6 +6,7 @@ the task's own branch and one fast-forward, so a crash in between loses nothing.
 
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -166,14 +167,26 @@ def _commit_in_checkout(site: Site, seen: Look, message: str) -> Merged:
     if mixed := set(paths).intersection(place.foreign):
         raise OarlockError("checkout_mixed", files=named(mixed))
     if paths:
-        literal = git.using(GIT_LITERAL_PATHSPECS=1)
-        from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
-        present = [path for path in paths if os.path.lexists(site.folder / path)]
-        if present:
-            literal.run("add", "-N", *from_input, stdin=os.fsencode("\0".join(present)))
-        options = ("--quiet", "--cleanup=whitespace", "--only", "-m", message)
-        literal.run("commit", *options, *from_input, stdin=os.fsencode("\0".join(paths)))
+        _commit_only(git.using(GIT_LITERAL_PATHSPECS=1), paths, message)
     return Merged(git.run("rev-parse", "HEAD"))
+
+
+def _commit_only(git: Git, paths: list[str], message: str) -> None:
+    """If a hook refuses, the index is left as it was."""
+
+    def run_on(these: Collection[str], *command: str) -> None:
+        if these:
+            from_input = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            git.run(*command, *from_input, stdin=os.fsencode("\0".join(these)))
+
+    present = {path for path in paths if os.path.lexists(git.folder / path)}
+    new = present.difference(git.paths("ls-files"))
+    run_on(new, "add", "--intent-to-add")
+    try:
+        run_on(paths, "commit", "--quiet", "--cleanup=whitespace", "--only", "-m", message)
+    except OarlockError:
+        run_on(new, "rm", "--quiet", "--cached", "--force")
+        raise
 
 
 def bring_in_base(site: Site, message: str) -> list[str]:

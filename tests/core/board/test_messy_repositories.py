@@ -94,3 +94,12 @@ def test_lfs_files_are_checked_out_checked_and_merged(board, repository, env):
     task.call("task.merge")
     assert (task.verified, task.place, (repository / "b.bin").read_text()) == (True, None, "two\n")
     assert git(repository, "show", "main:b.bin").startswith("version https://git-lfs")
+
+
+def test_a_commit_that_a_hook_refuses_leaves_the_users_index_alone(board, repository, refusal):
+    write_files(repository, {".git/hooks/pre-commit": "#!/bin/sh\necho lint failed; exit 1"})
+    (repository / ".git/hooks/pre-commit").chmod(0o755)
+    task = board.finished("Rename", "mv app.txt '新 名.txt'", in_checkout=True)
+    before = git(repository, "status", "--short")
+    assert refusal(task.call, "task.merge").params["detail"] == "lint failed"
+    assert git(repository, "status", "--short") == before
