@@ -13,7 +13,7 @@ from ..protocol.integrations import McpEntry, McpOverview, McpServer, McpTool, P
 from ..store import Store
 from ..tools import Offer
 from ..workspace.environment import user_environment
-from ..workspace.git import find_repository
+from ..workspace.git import origin_of
 from .mcp_config import McpFile, change_file, expand, read_file
 from .mcp_server import Server
 from .mcp_tools import offers_of
@@ -81,10 +81,7 @@ class McpPool:
 
     def _trust_key(self, project: Path) -> str:
         """A task's worktree shares the answer of the checkout that it was made from."""
-        repository = find_repository(project)
-        if repository and project.is_relative_to(self._store.folder.worktrees):
-            project = repository.common_dir.parent / project.relative_to(repository.root)
-        return f"mcp trust {project.as_uri()}"
+        return f"mcp trust {origin_of(project, self._store.folder.worktrees).as_uri()}"
 
     def _trust(self, project: Path, file: McpFile) -> Trust:
         answers = self._store.preferences.get(self._trust_key(project), dict[str, Trust])

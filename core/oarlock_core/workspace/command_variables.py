@@ -17,7 +17,7 @@ PROXIES = ("http_proxy", "https_proxy", "all_proxy")
 FEW_RETRIES = {"npm_config_fetch_retries": "0", "PIP_RETRIES": "1", "CARGO_NET_RETRY": "0"}
 
 
-def variables_for(fence: Fence, access: Access, zones: Zones | None) -> dict[str, str]:
+def variables_for(text: str, fence: Fence, access: Access, zones: Zones | None) -> dict[str, str]:
     """With no `zones` there is no sandbox."""
     variables, repository = command_environment(), find_repository(fence.project)
     if repository and (own := list(_editable_sources(repository, variables["PATH"]))):
@@ -25,6 +25,9 @@ def variables_for(fence: Fence, access: Access, zones: Zones | None) -> dict[str
     if zones is None:
         return variables
     variables = without_secrets(variables) | cache_variables(fence.cache)
+    root = repository.root if repository else fence.project
+    if not ("pnpm" in text or any((f / "pnpm-lock.yaml").exists() for f in (root, fence.project))):
+        del variables["npm_config_store_dir"]  # It is pnpm's, and npm warns of it at every run.
     variables["TMPDIR"] = str(TEMP if sys.platform == "linux" else fence.temp)
     if sys.platform == "linux" and not access.network:
         # A proxy is out of reach, and would be used for localhost too.

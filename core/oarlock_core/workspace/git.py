@@ -58,6 +58,15 @@ def find_repository(folder: Path) -> Repository | None:
     return None
 
 
+def origin_of(project: Path, worktrees: Path) -> Path:
+    """For a task's worktree, which comes and goes, the same place in its repository's checkout."""
+    if not (project.is_relative_to(worktrees) and (found := find_repository(project))):
+        return project
+    # A bare repository or a submodule's shares its parent folder with others.
+    home = found.common_dir.parent if found.common_dir.name == ".git" else found.common_dir
+    return home / project.relative_to(found.root)
+
+
 def _first_line(path: Path) -> str:
     return os.fsdecode(read_regular(path, 4096)).partition("\n")[0].strip()
 

@@ -82,7 +82,7 @@ class Shell:
 
     async def _start(self, command: Command) -> Process:
         fence = self._fence
-        environment = variables_for(fence, command.access, command.zones)
+        environment = variables_for(command.text, fence, command.access, command.zones)
         argv = [find_program("bash") or "sh", "-c", command.text]
         if command.zones is not None:
             agent = os.environ.get("SSH_AUTH_SOCK")

@@ -13,7 +13,7 @@ from ..protocol.errors import OarlockError
 from ..store import Blobs, DataFolder
 from .batches import Batches
 from .fence import Access, Fence, Zones
-from .git import find_repository
+from .git import origin_of
 from .sandbox import Sandbox
 from .secrets import credential_stores
 from .shell import Shell
@@ -139,11 +139,7 @@ class Machine:
     ) -> Workspace:
         folder = self._folder
         # A task's worktree shares its project's cache, and so need not download it all again.
-        repository = find_repository(project) if project.is_relative_to(folder.worktrees) else None
-        checkout = repository and repository.common_dir.parent / project.relative_to(
-            repository.root
-        )
-        cache = folder.cache_of(checkout or project)
+        cache = folder.cache_of(origin_of(project, folder.worktrees))
         fence = Fence(project, folder.path, folder.scratch / session_id, cache)
         shell = Shell(fence, self._nursery, on_jobs)
         snapshots = functools.partial(self.snapshots, project)

@@ -68,5 +68,5 @@ def test_installing_asks_once(index, session, project, prepare, install, use):
     assert "`access`" in session.run(bash(install, timeout_s=60))["text"]
     card, result = answer(session, bash(install, access={"network": True}))
     assert (asked(card), result["status"]) == ({("network", "")}, "ok")
-    assert "`access`" not in result["text"]
+    assert not any(noise in result["text"] for noise in ("`access`", "npm warn"))
     assert session.run(bash(use))["text"] == "installed"

@@ -203,3 +203,13 @@ def test_git_settings_in_the_environment_hold_but_for_secret_ones(session, monke
         monkeypatch.setenv(f"GIT_CONFIG_VALUE_{number}", value)
     result = session.run(bash("git config user.name; env | grep -c made-up"))
     assert result["text"].startswith("From the container\n0\n")
+
+
+def test_bare_repositories_in_one_folder_share_no_cache(core, project, tmp_path):
+    make_repository(project, {})
+    caches = set()
+    for name in ("a", "b"):
+        git(tmp_path, "clone", "-q", "--bare", project, bare := tmp_path / f"{name}.git")
+        git(bare, "worktree", "add", "-q", worktree := tmp_path / "data/worktrees" / name)
+        caches.add(core.session(worktree).run(bash("echo $GOCACHE"))["text"])
+    assert len(caches) == 2
