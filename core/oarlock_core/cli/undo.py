@@ -1,6 +1,8 @@
 """`oarlock undo` and `oarlock redo`."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..protocol.changes import ChangedFile, FileChange, Uncaptured
 from ..protocol.commands import RevertChanges
@@ -10,6 +12,7 @@ from ..server import Core
 from ..sessions.changes import changed_files
 from ..sessions.state import SessionState
 from ..store.journal import changes_in
+from ..workspace.fence import Fence
 from .asking import read_line
 from .headless import DONE, FAILED, find_session, with_core
 from .progress import describe_uncaptured
@@ -22,11 +25,11 @@ def revert_turn(
     async def work(core: Core) -> int:
         state = find_session(core, folder, session_id).state
         number, changes = _changes_of(state, turn, undo)
-        fence = state.workspace.fence
-        kept = {fence.label(fence.project / path) for path in keep}
-        if unknown := kept - {change.path for change in changes}:
-            detail = f"turn {number} did not change {', '.join(sorted(unknown))}"
-            raise OarlockError("bad_params", detail=detail)
+        changed, kept = {change.path for change in changes}, set[str]()
+        for path in keep:
+            if not (meant := _readings(state.workspace.fence, folder, path) & changed):
+                raise OarlockError("bad_params", detail=f"turn {number} did not change {path}")
+            kept |= meant
         files = await changed_files(state.workspace, [c for c in changes if c.path not in kept])
         left_out = await _review(files) if undo else set()
         if left_out is None:
@@ -43,6 +46,12 @@ def revert_turn(
         return DONE
 
     return with_core(work)
+
+
+def _readings(fence: Fence, folder: str, path: str) -> set[str]:
+    """From here or from the project's root. Where both fit, keeping both loses nothing."""
+    bases = Path(folder).resolve(), fence.project
+    return {fence.label(os.path.normpath(base / path)) for base in bases}
 
 
 def _changes_of(state: SessionState, turn: int | None, undo: bool) -> tuple[int, list[FileChange]]:

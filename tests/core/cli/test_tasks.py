@@ -18,6 +18,7 @@ def test_add_run_list_and_merge(oarlock, project, model):
     agents.script("Hopeless", *[Reply("It all passes.")] * 4)
     good = oarlock("task", "add", "升级 $(it)", "--check", "grep v2 app.txt", cwd=project / "sub")
     bad = oarlock("task", "add", "Hopeless", "--check", "echo nope; false")
+    assert ("cd sub && " in good.stderr, bad.stderr) == (True, "")
     good, bad = good.stdout.split()[0], bad.stdout.split()[0]
 
     both = oarlock("task", "run", good, bad)

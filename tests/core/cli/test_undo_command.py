@@ -1,7 +1,7 @@
 import os
 
 from tests.support.calls import bash, edit, write
-from tests.support.repositories import write_files
+from tests.support.repositories import make_repository, write_files
 from tests.support.terminal import Terminal
 
 
@@ -41,3 +41,11 @@ def test_on_a_terminal_the_user_can_leave_a_file_out(session, env, project):
         terminal.answer("Numbers to leave", "2")
         assert terminal.exit_code() == 0
     assert os.listdir(project) == ["b"]
+
+
+def test_in_a_subfolder_a_kept_path_may_be_from_there(session, oarlock, project):
+    make_repository(project, {"a": "old", "b": "old", "sub/a": "old", "sub/c": "old"})
+    session.run(bash("echo -n new | tee a b sub/a sub/c"))
+    undone = oarlock("undo", "--keep", "a", "--keep", "c", cwd=project / "sub")
+    assert undone.stdout == "Undid turn 1:\n  b\n"
+    assert [(project / name).read_text() for name in ("a", "sub/a", "sub/c")] == ["new"] * 3
