@@ -14,6 +14,7 @@ from ..protocol.errors import OarlockError
 from ..workspace.environment import add_git_setting, find_program
 from ..workspace.files import printable
 from ..workspace.git import INERT, OFFLINE, git_environment, split_paths
+from ..workspace.ignores import THROWAWAY
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -119,7 +120,8 @@ class Git:
         """Changed and new files. Git is kept out of submodules, whose config may run programs
         too. A repository inside this one ends with a slash."""
         changed = self.paths("diff-files", "--name-only", "--ignore-submodules=dirty")
-        new = self.paths("ls-files", "--others", "--exclude-standard")
+        caches = (f"--exclude={name}/" for name in THROWAWAY)
+        new = self.paths("ls-files", "--others", "--exclude-standard", *caches)
         return list(dict.fromkeys([*changed, *new]))
 
     def stage(self, paths: Sequence[str]) -> None:

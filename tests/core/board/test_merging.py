@@ -240,3 +240,10 @@ def test_in_the_checkout_only_the_tasks_files_are_committed(board, repository, r
     assert refusal(mixed.call, "task.merge").code == "checkout_mixed"
     mixed.call("task.delete")
     assert (repository / "notes.txt").read_text() == "mine\nmore\n"
+
+
+def test_tool_caches_are_no_part_of_the_work_even_if_git_does_not_ignore_them(board, repository):
+    task = board.finished("Run", "echo > new.py; python3 -c 'import new'; ls __pycache__")
+    assert list(task.folder.glob("__pycache__/*.pyc"))
+    task.call("task.merge")
+    assert git(repository, "show", "--name-only", "--format=") == "new.py"
