@@ -25,6 +25,8 @@ from .tree import Differences, Tree
 BUDGET_BYTES = 2**30
 TOO_BIG = f"the folder has over {MAX_FILES:,} files or {MAX_BYTES // 2**30} GB"
 MEASURE_AGAIN_S = 600
+# Some file systems round times to two seconds.
+CLOCK_SLACK_S = 2
 log = logging.getLogger(__name__)
 
 
@@ -146,7 +148,10 @@ class Snapshots:
             if recording in self._recordings and not self._refresh(starting=False) and not go_on:
                 self._recordings.remove(recording)
             found = recording.found
+            notes = [u for u in found.uncaptured if Path(u.subject).name not in THROWAWAY]
             changes = self._own_changes(recording, session_id)
+            if any(note.reason == "ignored_folder" for note in notes):
+                changes = self._without_moved_in(changes, recording.began)
             try:
                 if changes:
                     self.table.settle(self.table.claim(session_id, changes, recording.began))
@@ -154,8 +159,22 @@ class Snapshots:
                 log.warning("Could not claim changes: %r", error)
             if recording in self._recordings:
                 recording.found, (recording.began, recording.last_claim) = Differences(), afresh
-        notes = (u for u in found.uncaptured if Path(u.subject).name not in THROWAWAY)
         return changes, list(dict.fromkeys(notes))[:50]
+
+    def _without_moved_in(self, changes: list[FileChange], began: int) -> list[FileChange]:
+        """A new file that is older than its command, and came from no captured path, may have
+        been moved out of an ignored folder. Undoing that would delete its only copy."""
+        captured = {"", *(change.before.hash for change in changes if change.before)}
+
+        def is_moved_in(change: FileChange) -> bool:
+            if change.before or not change.after or change.after.hash in captured:
+                return False
+            try:
+                return (self._project / change.path).lstat().st_mtime < began / 1000 - CLOCK_SLACK_S
+            except OSError:
+                return False
+
+        return [change for change in changes if not is_moved_in(change)]
 
     def _own_changes(self, recording: Recording, session_id: str) -> list[FileChange]:
         states = recording.found.states

@@ -259,3 +259,13 @@ def test_a_crash_in_a_snapshot_leaves_the_next_one_right(dying_core, project, tm
     session = request.getfixturevalue("core").session(project)
     undo(session, session.run(bash("rm a d/m z")))
     assert picture(project) == before
+
+
+def test_undo_keeps_the_only_copy_of_a_file_moved_out_of_an_ignored_folder(session, project):
+    write_files(project, {".gitignore": "data/", "data/raw.csv": "precious", "old": "renamed"})
+    for name in ("data/raw.csv", "old"):
+        os.utime(project / name, (0, 0))
+    (result,) = run_all(session, bash("mkdir in; mv data/raw.csv in; mv old new; echo > made"))
+    assert ("ignored_folder", "data/") in notes(result)
+    undo(session, result)
+    assert set(picture(project)) == {".gitignore", "data", "in", "in/raw.csv", "old"}
