@@ -18,7 +18,7 @@ from ..protocol.prompts import ApprovalPrompt, Effect, Mode, QuestionPrompt
 from ..providers import Connection
 from ..tools import tools_of
 from ..traces import Recorder
-from ..workspace.git import find_repository
+from ..workspace.git import origin_of
 from .briefing import Briefing
 from .state import SessionState
 from .team import Team
@@ -179,11 +179,7 @@ class SessionHost:
     @functools.cached_property
     def _granting_project(self) -> str:
         """A task's worktree comes and goes, so its grants are kept with the checkout."""
-        project = self.workspace.project
-        is_task = project.is_relative_to(self._store.folder.worktrees)
-        if is_task and (found := find_repository(project)) and found.common_dir.name == ".git":
-            return str(found.common_dir.parent)
-        return str(project)
+        return str(origin_of(self.workspace.project, self._store.folder.worktrees))
 
     def grants(self) -> set[Effect]:
         info = self._lead.info

@@ -34,6 +34,7 @@ function GrantRow({
         <EffectLine effect={grant.effect} label={relativePath(project, grant.effect.target)} />
         <p className="truncate pl-35 text-ink-muted text-xs">
           {format.instant(grant.created_at)} · {scope}
+          {grant.effect.unfenced && ` · ${t("approval.unsandboxed")}`}
         </p>
       </div>
       <Button small onClick={onRevoke}>

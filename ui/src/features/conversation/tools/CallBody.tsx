@@ -22,6 +22,7 @@ import { type NumberedLine, parseListing, parseMatches, withoutExitNote } from "
 
 /** A longer command does not fit the row's heading, so the body repeats it in full. */
 const SHORT_COMMAND = /^.{0,44}$/;
+const FITS_A_WIDE_ROW = /^[ -~]{0,64}$/;
 
 type Props = { call: ToolCall; result: ToolResult | null };
 
@@ -102,8 +103,10 @@ function CommandBody({ call, result }: Props) {
   return (
     <>
       {!SHORT_COMMAND.test(command) && (
-        <div className="bg-paper">
-          <Output text={`$ ${command.replaceAll("\r", "␍")}`} />
+        <div className="@container bg-paper">
+          <div className={FITS_A_WIDE_ROW.test(command) ? "@min-[680px]:hidden" : undefined}>
+            <Output text={`$ ${command.replaceAll("\r", "␍")}`} />
+          </div>
         </div>
       )}
       <Output tail text={result ? withoutExitNote(result.text) : live} />
