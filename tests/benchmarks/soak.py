@@ -38,6 +38,8 @@ def work(window, model, turn):
     model.add(Reply("Looking.", calls, thinking="Hm. " * 50))
     model.add(Reply(ANSWER.format(turn) * 8, chunk=6, delay=0.005))
     window.turn(f"Task {turn}")
+    window.row("text").last.get_by_text(f"print({turn})").first.wait_for()
+    window.wait_until_idle()
     model.bodies.clear()
     window.row("changes").last.get_by_role("button", name="Review").click()
     page.get_by_role("dialog").get_by_text(f"print({turn})").first.wait_for()
@@ -52,11 +54,13 @@ def memory(window):
     """After a collection, since the renderer's garbage comes and goes by 100 MB."""
     devtools = window.page.context.new_cdp_session(window.page)
     devtools.send("HeapProfiler.collectGarbage")
+    heap = devtools.send("Runtime.getHeapUsage")["usedSize"] / 2**20
     devtools.detach()
     time.sleep(0.5)
     core = family(window.core_pid())
     bridge, *others = (pid for pid in family(window.process.pid) if pid not in core)
-    return {"window": megabytes([bridge]), "renderer": megabytes(others), "core": megabytes(core)}
+    sizes = {"window": megabytes([bridge]), "renderer": megabytes(others), "script heap": heap}
+    return sizes | {"core": megabytes(core)}
 
 
 def soak(minutes):
@@ -64,7 +68,8 @@ def soak(minutes):
     with desk(Bench()) as (playwright, model, place):
         make_repository(place.project, {"app.py": "print()\n"})
         with contextlib.closing(Window(playwright, place.env, place.project)) as window:
-            print("| Minute | Turns | Window, MB | Renderer, MB | Core, MB |\n|" + "---|" * 5)
+            print("| Minute | Turns | Window, MB | Renderer | Its script heap | Core |")
+            print("|" + "---|" * 6)
             start = time.monotonic()
             for turn in itertools.count():
                 work(window, model, turn)
