@@ -51,8 +51,9 @@ def work(window, model, turn):
 
 
 def memory(window):
-    """After a collection, since the renderer's garbage comes and goes by 100 MB."""
+    """After a collection and a purge of caches, since the renderer's garbage comes and goes by 100 MB."""
     devtools = window.page.context.new_cdp_session(window.page)
+    devtools.send("Memory.simulatePressureNotification", {"level": "critical"})
     devtools.send("HeapProfiler.collectGarbage")
     heap = devtools.send("Runtime.getHeapUsage")["usedSize"] / 2**20
     devtools.detach()
