@@ -37,8 +37,7 @@ async def complete(
 
         phase: Phase = "model" if draft_id else "compacting"
         completion = await _send(host, connection, body, on_delta, phase, span)
-        with trio.CancelScope(shield=True):
-            cost = await connection.cost_of(completion.usage)
+        cost = connection.cost_of(completion.usage)
         host.trace.answered(span, completion, cost)
     return completion, cost
 

@@ -29,16 +29,14 @@ def encode_request(request: ModelRequest, blobs: Blobs) -> list[bytes]:
         head["thinking"] = {"type": "adaptive", "display": "summarized"}
     if request.effort in model.efforts:
         head["output_config"] = {"effort": request.effort}
+    pieces = [message.wire or b"" for message in messages]
+    for index in [index for index, wire in enumerate(pieces) if not wire]:
+        pieces[index] = messages[index].wire = _encode_message(messages[index], index, blobs, {})
     # Marking where the previous request ended finds its cache however many blocks came since.
-    marked = (len(messages) - 1, len(messages) - 3) if request.cache else ()
-    pieces = [encode(head)[:-1] + b',"messages":[']
-    for index, message in enumerate(messages):
-        if index in marked and message.role == "user":
-            pieces.append(_encode_message(message, index, blobs, CACHE_MARK))
-        else:
-            message.wire = message.wire or _encode_message(message, index, blobs, {})
-            pieces.append(message.wire)
-    return [*pieces, b"]}"]
+    for index in (len(messages) - 1, len(messages) - 3) if request.cache else ():
+        if index >= 0 and messages[index].role == "user":
+            pieces[index] = _encode_message(messages[index], index, blobs, CACHE_MARK)
+    return [encode(head)[:-1] + b',"messages":[', *pieces, b"]}"]
 
 
 def _encode_message(message: Message, index: int, blobs: Blobs, mark: dict[str, Any]) -> bytes:

@@ -46,10 +46,8 @@ class Connection:
         self.reached = True
         return completion
 
-    async def cost_of(self, usage: Usage | None) -> float | None:
-        if usage is None:
-            return None
-        return await in_thread(cost_of, usage, self.provider, split(self.model.id)[1])
+    def cost_of(self, usage: Usage | None) -> float | None:
+        return cost_of(usage, self.provider, split(self.model.id)[1]) if usage else None
 
 
 class Catalogue:
@@ -195,6 +193,7 @@ class Catalogue:
             key = self._store.keys.get(provider.id, provider.key_source)
         if not key:
             raise OarlockError("key_missing", provider=provider.name)
+        cost_of(Usage(), provider, "")  # Loads the prices here, off the loop's thread.
         if provider.wire == "openai":
             from .openai import OpenAIClient
 

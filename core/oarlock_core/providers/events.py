@@ -32,6 +32,9 @@ async def read_events(
                 if (size := size + len(chunk)) > MAX_ANSWER_BYTES:
                     detail = f"its answer is over {MAX_ANSWER_BYTES // 2**20} MB"
                     raise ProviderError("provider_rejected", provider=provider, detail=detail)
+                if not rest and chunk[-1:] == b"\n":
+                    deliver(chunk)
+                    continue
                 whole, feed, unfinished = chunk.rpartition(b"\n")
                 if feed:
                     deliver(bytes(rest) + whole)

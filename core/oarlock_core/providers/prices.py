@@ -13,7 +13,7 @@ KNOWN_BY_ID = ("anthropic", "openai")
 
 
 def _look_up(usage: Usage, provider: Provider, model: str) -> "PriceCalculation | None":
-    import genai_prices  # Slow to load, and not needed before the first answer.
+    import genai_prices  # Slow to load.
 
     counts = genai_prices.Usage(
         input_tokens=usage.input + usage.cache_read + usage.cache_write,

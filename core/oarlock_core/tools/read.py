@@ -16,6 +16,8 @@ MAX_LINE_CHARS = 2000
 MAX_CHARS = 50_000
 WINDOW_BYTES = 2**18
 SEEK_TIME_S = 3
+# Handing a file this small to a thread takes longer than reading it.
+SMALL_BYTES = 2**14
 
 
 class Read(Tool):
@@ -50,7 +52,10 @@ class Read(Tool):
                 result.seen = {context.workspace.fence.label(path): content_hash(data)}
 
         async def run(result: Result) -> None:
-            await trio.to_thread.run_sync(look, result, abandon_on_cancel=True)
+            if path.stat().st_size <= SMALL_BYTES and path.suffix.lower() not in images.SUFFIXES:
+                look(result)
+            else:
+                await trio.to_thread.run_sync(look, result, abandon_on_cancel=True)
 
         return Action([context.workspace.fence.reading(path)], run)
 
