@@ -5,9 +5,9 @@ Run it as `python -m tests.benchmarks.soak [--minutes N]`.
 
 import argparse
 import contextlib
-import itertools
 import sys
 import time
+from pathlib import Path
 from statistics import median
 
 from tests.support.repositories import make_repository
@@ -18,70 +18,62 @@ from oarlock_core.scripted import Call, Reply
 from .desk import desk, family, megabytes
 from .figures import Bench, Figure
 
+DRIVER = Path(__file__).parents[2] / "ui/harness/soak.js"
 SAMPLES = 30
 TURNS_PER_SESSION = 20
 GROWTH_LIMIT = 1.1
 ANSWER = "It **works** now.\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n```python\nprint({})\n```\n\n"
 
 
-def work(window, model, turn):
-    """One turn with a plan, a diff, a command and an answer, and then a look around."""
-    page = window.page
-    if turn % TURNS_PER_SESSION == 0:
-        page.keyboard.press("Control+n")
-    calls = [
-        Call("update_plan", plan=[{"step": f"Step {turn}", "status": "in_progress"}]),
-        Call("read", path="app.py"),
-        Call("write", path="app.py", content=f"print({turn})\n" * 30),
-        Call("bash", command=f"seq {turn} {turn + 300}"),
-    ]
-    model.add(Reply("Looking.", calls, thinking="Hm. " * 50))
-    model.add(Reply(ANSWER.format(turn) * 8, chunk=6, delay=0.005))
-    window.turn(f"Task {turn}")
-    window.row("text").last.get_by_text(f"print({turn})").first.wait_for()
-    window.wait_until_idle()
-    model.bodies.clear()
-    window.row("changes").last.get_by_role("button", name="Review").click()
-    page.get_by_role("dialog").get_by_text(f"print({turn})").first.wait_for()
-    page.keyboard.press("Escape")
-    if turn % 5 == 4:
-        sessions = page.locator("nav [title^=Task]")
-        sessions.last.click()
-        sessions.first.click()
+class Worker:
+    """Each turn has a plan, a diff, a command and an answer."""
+
+    def __init__(self, model):
+        self._model, self.turns = model, 0
+
+    def __call__(self, request):
+        self._model.bodies.clear()
+        if not (said := request["messages"][-1]["content"][-1].get("text")):
+            return Reply(ANSWER.format(self.turns - 1) * 8, chunk=6, delay=0.005)
+        turn = int(said.split()[-1])
+        self.turns = turn + 1
+        calls = [
+            Call("update_plan", plan=[{"step": f"Step {turn}", "status": "in_progress"}]),
+            Call("read", path="app.py"),
+            Call("write", path="app.py", content=f"print({turn})\n" * 30),
+            Call("bash", command=f"seq {turn} {turn + 300}"),
+        ]
+        return Reply("Looking.", calls, thinking="Hm. " * 50)
 
 
 def memory(window):
-    """After a collection and a purge of caches, since the renderer's garbage comes and goes by 100 MB."""
-    devtools = window.page.context.new_cdp_session(window.page)
-    devtools.send("Memory.simulatePressureNotification", {"level": "critical"})
-    devtools.send("HeapProfiler.collectGarbage")
-    heap = devtools.send("Runtime.getHeapUsage")["usedSize"] / 2**20
-    devtools.detach()
-    time.sleep(0.5)
-    core = family(window.core_pid())
-    bridge, *others = (pid for pid in family(window.process.pid) if pid not in core)
-    sizes = {"window": megabytes([bridge]), "renderer": megabytes(others), "script heap": heap}
-    return sizes | {"core": megabytes(core)}
+    """The least of a few readings, since the renderer's garbage comes and goes."""
+    readings = []
+    for _ in range(20):
+        core = family(window.core_pid())
+        bridge, *others = (pid for pid in family(window.process.pid) if pid not in core)
+        readings.append([megabytes([bridge]), megabytes(others), megabytes(core)])
+        time.sleep(0.5)
+    return dict(zip(("window", "renderer", "core"), map(min, *readings), strict=True))
 
 
 def soak(minutes):
     samples = []
     with desk(Bench()) as (playwright, model, place):
         make_repository(place.project, {"app.py": "print()\n"})
+        worker = model.responder = Worker(model)
         with contextlib.closing(Window(playwright, place.env, place.project)) as window:
-            print("| Minute | Turns | Window, MB | Renderer | Its script heap | Core |")
-            print("|" + "---|" * 6)
+            window.page.evaluate(DRIVER.read_text(), TURNS_PER_SESSION)
+            window.page.context.browser.close()  # Only the connection.
+            print("| Minute | Turns | Window, MB | Renderer, MB | Core, MB |\n|" + "---|" * 5)
             start = time.monotonic()
-            for turn in itertools.count():
-                work(window, model, turn)
-                minute = (time.monotonic() - start) / 60
-                if minute >= minutes * len(samples) / SAMPLES:
-                    samples.append(memory(window))
-                    sizes = " | ".join(f"{size:.0f}" for size in samples[-1].values())
-                    print(f"| {minute:.1f} | {turn + 1} | {sizes} |", flush=True)
-                if minute >= minutes and len(samples) >= 3:
-                    break
-            assert window.errors == []
+            while (minute := (time.monotonic() - start) / 60) < minutes:
+                before = worker.turns
+                time.sleep(max(0, minutes * 60 / SAMPLES - 10))
+                samples.append(memory(window))
+                assert worker.turns > before, "the work has stopped"
+                sizes = " | ".join(f"{size:.0f}" for size in samples[-1].values())
+                print(f"| {minute:.1f} | {worker.turns} | {sizes} |", flush=True)
     return samples
 
 

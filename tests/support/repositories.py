@@ -1,11 +1,12 @@
 import subprocess
 
-IDENTITY = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+# A collection would go on in the background, after the command has ended.
+OPTIONS = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "gc.auto=0"]
 
 
 def git(folder, *arguments):
     environment = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(folder)}
-    command = ["git", *IDENTITY, *map(str, arguments)]
+    command = ["git", *OPTIONS, *map(str, arguments)]
     return subprocess.check_output(command, cwd=folder, env=environment, text=True).strip()
 
 
