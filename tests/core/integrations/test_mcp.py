@@ -59,6 +59,7 @@ def test_the_reference_server_over_stdio(core, session, model, user_file, monkey
         "kind": "mcp_call",
         "target": "all/echo",
         "command": "",
+        "unfenced": False,
     }
     assert json.loads(asked["details"]) == {"message": "你好"}
     assert [result["text"] for result in session.results()] == ["Echo: 你好", "Echo: again"]
