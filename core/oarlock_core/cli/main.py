@@ -232,7 +232,6 @@ def core() -> None:
     from ..server.stdio import serve
     from ..store import DataFolder
 
-    gc.set_threshold(2_000)  # It runs for days, in which garbage must not pile up.
     trio.run(serve, DataFolder.from_environment())
 
 

@@ -1,6 +1,7 @@
 """Serves the core on standard input and output, until the input ends."""
 
 import contextlib
+import gc
 import os
 import queue
 import sys
@@ -19,6 +20,7 @@ from . import frames
 from .core import open_core
 from .signals import cancel_on_signal
 
+COLLECT_S = 30
 Handle = Callable[[Command[Any]], Awaitable[object]]
 
 
@@ -68,8 +70,17 @@ async def serve(folder: DataFolder) -> None:
         except OarlockError as error:
             await _answer_all(pipes, _refusing(error))
         else:
+            core.services.nursery.start_soon(_collect_garbage)
             await _answer_all(pipes, core.handle)
     pipes.close()
+
+
+async def _collect_garbage() -> None:
+    """Python counts objects, not bytes, so ended turns would linger by the tens of megabytes."""
+    gc.freeze()
+    while True:
+        await trio.sleep(COLLECT_S)
+        gc.collect()
 
 
 def _refusing(error: OarlockError) -> Handle:
