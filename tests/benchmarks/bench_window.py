@@ -4,6 +4,7 @@ import contextlib
 import subprocess
 import sys
 import time
+from pathlib import Path
 from statistics import median, quantiles
 
 from playwright.sync_api import expect
@@ -12,6 +13,7 @@ from tests.support.window import Window
 
 from oarlock_bridge.drawing import drawing_variables
 from oarlock_core.scripted import Reply
+from oarlock_core.store import DataFolder, Store
 
 from .desk import cpu_seconds, desk, family
 from .figures import Figure
@@ -119,6 +121,8 @@ def measure(bench):
         yield Figure(name, ours, "s", empty, "an empty pywebview window that draws alike", 1.5)
         yield Figure(name, ours, "s", stock, "an empty pywebview window as it comes")
 
+        # Or a long enough session would be compacted, where it should stream.
+        Store(DataFolder(Path(data))).preferences.update_settings({"context_window": model.window})
         sizes = {"Short": 100, "Long": long}
         for title, messages in sizes.items():
             seed_sessions(data, place.project, messages, title=title)
