@@ -19,6 +19,7 @@ import { ActivityRow } from "./rows/ActivityRow";
 import { ItemView } from "./rows/ItemView";
 import { useFollowing } from "./useFollowing";
 
+const FAR_END_PX = 10_000_000;
 const PAGING_DISTANCE_PX = 800;
 
 function useItems(key: string): Item[] {
@@ -60,6 +61,13 @@ export function Transcript() {
   const list = useRef<VirtualizerHandle>(null);
   const [following, setFollowing] = useFollowing(scroller, content, !moreAfter);
   const [foundKey, setFoundKey] = useState<string>();
+
+  async function jumpToLatest() {
+    await returnToLatest(key);
+    // The list holds on to an earlier jump's row while rows are measured, unless told otherwise.
+    list.current?.scrollTo(FAR_END_PX);
+    setFollowing(true);
+  }
 
   function keepWindowFilled() {
     const view = scroller.current;
@@ -127,7 +135,7 @@ export function Transcript() {
           small
           icon={ArrowDown}
           className="absolute bottom-3 left-1/2 -translate-x-1/2 animate-late shadow-float"
-          onClick={() => returnToLatest(key).then(() => setFollowing(true))}
+          onClick={jumpToLatest}
         >
           {t("conversation.latest")}
         </Button>

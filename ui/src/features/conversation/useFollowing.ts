@@ -15,12 +15,16 @@ export function useFollowing(scroller: Element, content: Element, reachesEnd: bo
   const [following, setShown] = useState(reachesEnd);
   const isFollowing = useRef(reachesEnd);
   const mayFollow = useRef(reachesEnd);
+  const lastInput = useRef(-Infinity);
 
   const setFollowing = useCallback(
     (next: boolean) => {
       isFollowing.current = next;
       setShown(next);
-      if (next) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+      if (!next) return;
+      // The list is about to settle, and those moves are not the tail of the user's last scroll.
+      lastInput.current = -Infinity;
+      scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
     },
     [scroller],
   );
@@ -36,7 +40,7 @@ export function useFollowing(scroller: Element, content: Element, reachesEnd: bo
     const listening = new AbortController();
     const options = { signal: listening.signal, passive: true };
     const atBottom = () => view.scrollHeight - view.scrollTop - view.clientHeight <= AT_BOTTOM_PX;
-    let [lastInput, lastUnfold, lastTop] = [-Infinity, -Infinity, 0];
+    let [lastUnfold, lastTop] = [-Infinity, 0];
 
     function pin() {
       if (!view || !isFollowing.current) return;
@@ -48,16 +52,16 @@ export function useFollowing(scroller: Element, content: Element, reachesEnd: bo
 
     function onInput(event: Event) {
       if (event.type === "pointermove" && (event as PointerEvent).buttons === 0) return;
-      lastInput = performance.now();
+      lastInput.current = performance.now();
       if (event instanceof WheelEvent && event.deltaY < 0 && view?.scrollTop) setFollowing(false);
     }
 
     function onScroll() {
       const top = view?.scrollTop ?? 0;
-      const byUser = performance.now() - lastInput < INPUT_WINDOW_MS;
+      const byUser = performance.now() - lastInput.current < INPUT_WINDOW_MS;
       if (top < lastTop && byUser && !atBottom()) setFollowing(false);
       else if (top > lastTop && atBottom() && mayFollow.current) setFollowing(true);
-      if (byUser) lastInput = performance.now();
+      if (byUser) lastInput.current = performance.now();
       lastTop = top;
     }
 
