@@ -56,8 +56,12 @@ def test_tool_rows_and_markdown(window, page, model, project):
     expect(page.locator("[data-tool=grep]")).to_contain_text("a.py1needle = 1")
     expect(window.row("text").locator("[style*=keyword]").first).to_have_text("def")
     window.row("text").get_by_role("button", name="Copy").first.click()
-    window.composer.press("Control+v")
-    expect(window.composer).to_have_value("def f(): ...")
+
+    def pasted():  # The clipboard is written some time after the click.
+        window.composer.press("Control+v")
+        return window.composer.input_value()
+
+    assert until(pasted, "the clipboard") == "def f(): ..."
     expect(window.row("thinking")).not_to_contain_text("Deep.")
     window.row("thinking").get_by_role("button").click()
     expect(window.row("thinking")).to_contain_text("Deep.")
