@@ -1,10 +1,7 @@
 """The Messages API, through Anthropic's SDK. Importing this module is slow."""
 
-import contextlib
-from collections.abc import Iterator
 from typing import Any, get_args
 
-import httpx2
 import msgspec
 
 from ..protocol.app import Model, Provider
@@ -12,9 +9,7 @@ from ..protocol.entries import Effort
 from ..store import Blobs
 from .anthropic_request import encode_request
 from .anthropic_stream import Accumulator
-from .events import read_events
-from .failures import refusal, unreachable
-from .http import TIMEOUT, client_options
+from .http import TIMEOUT, Endpoint, client_options
 from .messages import Completion, ModelRequest, OnDelta
 from .models import guess_model, qualified
 from .sdk_loading import defer
@@ -43,7 +38,7 @@ class AnthropicClient:
     def __init__(self, provider: Provider, key: str, blobs: Blobs) -> None:
         self._provider = provider
         self._blobs = blobs
-        self._sdk = AsyncAnthropic(
+        sdk = AsyncAnthropic(
             api_key=key,
             base_url=provider.base_url.removesuffix("/v1"),
             # The loop retries, so that the user sees the wait and can cancel it.
@@ -52,36 +47,18 @@ class AnthropicClient:
             open_telemetry=False,
             http_client=DefaultAsyncHttpxClient(**client_options(provider, key)),
         )
-
-    @contextlib.contextmanager
-    def _translating_errors(self, model: str) -> Iterator[None]:
-        try:
-            yield
-        except APIStatusError as error:
-            name, headers = self._provider.name, error.response.headers
-            raise refusal(name, model, error.status_code, error.body, headers) from error
-        except APIConnectionError as error:
-            raise unreachable(self._provider.base_url, error) from error
+        errors = APIStatusError, APIConnectionError
+        self._endpoint = Endpoint(provider, sdk, *errors, "request-id")
 
     def encode(self, request: ModelRequest) -> list[bytes]:
         return encode_request(request, self._blobs)
 
     async def stream(self, body: bytes, model: Model, on_delta: OnDelta) -> Completion:
-        with self._translating_errors(model.id):
-            response = await self._sdk.post(
-                "/v1/messages", cast_to=httpx2.Response, content=body, stream=True
-            )
-        assert isinstance(response, httpx2.Response)
-        accumulator = Accumulator(self._provider.name, on_delta)
-        await read_events(self._provider.name, response, accumulator.feed)
-        completion = accumulator.finish()
-        completion.request_id = response.headers.get("request-id")
-        return completion
+        answer = Accumulator(self._provider.name, on_delta)
+        return await self._endpoint.stream("/v1/messages", body, model.id, answer)
 
     async def list_models(self) -> list[Model]:
-        with self._translating_errors(""):
-            response = await self._sdk.get("/v1/models?limit=1000", cast_to=httpx2.Response)
-        page = msgspec.json.decode(response.content, type=Page)
+        page = msgspec.json.decode(await self._endpoint.get("/v1/models?limit=1000"), type=Page)
         return [self._model(info) for info in page.data or []]
 
     def _model(self, info: Listed) -> Model:

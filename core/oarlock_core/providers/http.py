@@ -1,10 +1,19 @@
 """What the clients of both wire formats ask of HTTP."""
 
-from typing import Any
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import httpx2
 
 from ..protocol.app import Provider
+from .chunks import join_chunks
+from .events import read_events
+from .failures import refusal, unreachable
+from .messages import Completion
+
+join_chunks()
 
 # A local model may read a long prompt for minutes before it sends a byte.
 TIMEOUT = httpx2.Timeout(600, connect=15)
@@ -35,3 +44,43 @@ def client_options(provider: Provider, key: str) -> dict[str, Any]:
 
     # A redirect would carry the key to a host that the user did not choose.
     return {"follow_redirects": False, "event_hooks": {"request": [keep_to_own]}}
+
+
+class Accumulator(Protocol):
+    def feed(self, data: bytes) -> None: ...
+
+    def finish(self) -> Completion: ...
+
+
+@dataclass
+class Endpoint:
+    """One generator made both SDKs: they share their methods, but none of their classes."""
+
+    provider: Provider
+    sdk: Any
+    status_error: type[Any]
+    connection_error: type[Exception]
+    request_id_header: str
+
+    @contextlib.contextmanager
+    def _translating_errors(self, model: str) -> Iterator[None]:
+        try:
+            yield
+        except self.status_error as error:
+            name, headers = self.provider.name, error.response.headers
+            raise refusal(name, model, error.status_code, error.body, headers) from error
+        except self.connection_error as error:
+            raise unreachable(self.provider.base_url, error) from error
+
+    async def get(self, path: str) -> bytes:
+        with self._translating_errors(""):
+            response: httpx2.Response = await self.sdk.get(path, cast_to=httpx2.Response)
+        return response.content
+
+    async def stream(self, path: str, body: bytes, model: str, answer: Accumulator) -> Completion:
+        with self._translating_errors(model):
+            response = await self.sdk.post(path, cast_to=httpx2.Response, content=body, stream=True)
+        await read_events(self.provider.name, response, answer.feed)
+        completion = answer.finish()
+        completion.request_id = response.headers.get(self.request_id_header)
+        return completion
