@@ -14,7 +14,7 @@ const ROUNDS_TO_SETTLE = 12;
 export async function startApp() {
   vi.resetModules();
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-  vi.stubGlobal("document", { hasFocus: () => false });
+  if (!globalThis.document) vi.stubGlobal("document", { hasFocus: () => false });
   const controller = await import("@/state/controller");
   const { current, useApp } = await import("@/state/store");
   const selectors = await import("@/state/selectors");

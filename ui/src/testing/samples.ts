@@ -4,7 +4,9 @@ import {
   type AgentReport,
   type AssistantMessage,
   type Block,
+  type Card,
   type Change,
+  type Column,
   type Entry,
   type Plan,
   PROTOCOL_VERSION,
@@ -89,3 +91,8 @@ export function update(session_id: string, sequence: number, change: Change | st
 }
 
 export const committed = (entry: Entry): Change => ({ type: "committed", entry });
+
+export function card(id: string, column: Column, rank: number, more: Partial<Card> = {}): Card {
+  const blank = { project_id: "p", priority: null, labels: [], work: null, revision: 1 };
+  return { id, title: `Task ${id}`, column, rank, ...blank, ...more };
+}

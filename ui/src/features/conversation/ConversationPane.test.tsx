@@ -1,15 +1,13 @@
 // @vitest-environment happy-dom
 
 import "@/lib/i18n";
-import { Tooltip } from "radix-ui";
 import type { ReactNode } from "react";
-import { flushSync } from "react-dom";
-import { createRoot } from "react-dom/client";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import type { ApprovalPrompt, Status } from "@/bridge";
 import { EMPTY_VIEW } from "@/state/runtime";
 import { dispatch } from "@/state/store";
 import { PROJECT, page, snapshot, user } from "@/testing/samples";
+import { render } from "@/testing/screen";
 import { ConversationPane } from "./ConversationPane";
 
 vi.mock("@/state/controller/connection", () => ({ call: () => new Promise(() => {}) }));
@@ -17,15 +15,7 @@ vi.mock("@/state/controller/connection", () => ({ call: () => new Promise(() => 
 function show(status: Partial<Status>, closed?: ReactNode) {
   const fields = { page: page([user("Go")]), status: { ...EMPTY_VIEW.status, ...status } };
   dispatch({ type: "snapshotTaken", snapshot: snapshot("a", fields) });
-  const root = createRoot(document.body.appendChild(document.createElement("div")));
-  onTestFinished(() => root.unmount());
-  flushSync(() =>
-    root.render(
-      <Tooltip.Provider>
-        <ConversationPane project={PROJECT} sessionId="a" closed={closed} />
-      </Tooltip.Provider>,
-    ),
-  );
+  render(<ConversationPane project={PROJECT} sessionId="a" closed={closed} />);
   return (selector: string) => document.querySelector(selector)?.textContent;
 }
 

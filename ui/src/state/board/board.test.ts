@@ -1,12 +1,8 @@
 import { expect, test } from "vitest";
-import type { Card, Column } from "@/bridge";
+import type { Card } from "@/bridge";
+import { card } from "@/testing/samples";
 import { columnsOf, matcher, NO_FILTER, neighbour, positionAt, stepFrom } from "./columns";
 import { type BoardAction, INITIAL_DATA, reduceBoard } from "./reducer";
-
-function card(id: string, column: Column, rank: number, more: Partial<Card> = {}): Card {
-  const blank = { project_id: "p", priority: null, labels: [], work: null, revision: 1 };
-  return { id, title: `Task ${id}`, column, rank, ...blank, ...more };
-}
 
 const [a, b, c, d] = [
   card("1", "todo", 1, { title: "修复 Login", labels: ["ui"] }),

@@ -1,0 +1,38 @@
+/** Components under happy-dom. `startApp` resets the modules, so import them after it. */
+
+import { Tooltip } from "radix-ui";
+import type { ReactNode } from "react";
+import { flushSync } from "react-dom";
+import { createRoot } from "react-dom/client";
+import { onTestFinished } from "vitest";
+
+/** Returns a function that draws something else in its place. */
+export function render(first: ReactNode) {
+  const root = createRoot(document.body.appendChild(document.createElement("div")));
+  onTestFinished(() => root.unmount());
+  const draw = (node: ReactNode) =>
+    flushSync(() => root.render(<Tooltip.Provider>{node}</Tooltip.Provider>));
+  draw(first);
+  return draw;
+}
+
+export function find(selector: string, text = ""): HTMLElement {
+  const all = [...document.querySelectorAll<HTMLElement>(selector)];
+  const found = all.find((element) => element.textContent.includes(text));
+  if (!found) throw new Error(`The page shows no ${selector} with "${text}"`);
+  return found;
+}
+
+export function click(button: string) {
+  flushSync(() => find("button", button).click());
+}
+
+export function press(target: HTMLElement, key: string) {
+  flushSync(() => target.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true })));
+}
+
+export function fill(input: HTMLElement, value: string) {
+  // React ignores a value that was set through its own setter on the element.
+  Reflect.set(Object.getPrototypeOf(input), "value", value, input);
+  flushSync(() => input.dispatchEvent(new Event("input", { bubbles: true })));
+}
