@@ -69,6 +69,8 @@ export function Dialog({
         className="flex min-h-0 flex-col"
         onSubmit={(event) => {
           event.preventDefault();
+          // React's events cross portals, and so would reach the form of a dialog below this one.
+          event.stopPropagation();
           if (!disabled) onConfirm();
         }}
       >
