@@ -16,7 +16,7 @@ function Main() {
   const settings = useApp((state) => state.local.settings);
   const project = useApp((state) => state.local.project);
   const sessionId = useApp((state) => state.local.sessionId);
-  const keyless = useApp((state) => needsKey(state) || state.local.connecting);
+  const keyless = useApp(needsKey);
   if (settings) {
     return (
       <Boundary

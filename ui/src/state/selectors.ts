@@ -25,12 +25,17 @@ export function sessionsOf(sessions: Record<string, SessionInfo>, project: strin
     .sort((a, b) => b.updated_at - a.updated_at);
 }
 
+export function isShown({ local }: State, sessionId: string): boolean {
+  return !local.settings && (local.agentId ?? local.sessionId) === sessionId;
+}
+
 export function isBusy(state: State, sessionId: string): boolean {
   return viewOf(state, sessionId).status.activity !== null;
 }
 
-export function needsKey(state: State): boolean {
-  return state.stored.providers?.every((provider) => !provider.ready) ?? false;
+/** A key that is still being tried does not count. */
+export function needsKey({ stored, local }: State): boolean {
+  return local.connecting || (stored.providers?.every((provider) => !provider.ready) ?? false);
 }
 
 export function isBlank(draft: Pick<ComposerDraft, "text" | "images">): boolean {

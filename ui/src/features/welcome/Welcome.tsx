@@ -1,5 +1,5 @@
 import { Check, FolderOpen } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Provider } from "@/bridge";
 import { Button } from "@/components/Button";
@@ -50,6 +50,8 @@ function KeyForm({ provider }: { provider: Provider }) {
   const [key, setKey] = useState("");
   const [address, setAddress] = useState(provider.base_url);
   const { busy, failure, run } = useAction();
+  // Whoever leaves this step is not held at it once some other provider is ready.
+  useEffect(() => finishConnecting, []);
   // Not every server lists its models, and the network may only be down for now.
   const carryOn = provider.ready && (
     <Button small onClick={finishConnecting}>
@@ -99,7 +101,7 @@ function KeyForm({ provider }: { provider: Provider }) {
 export function Welcome() {
   const { t } = useTranslation();
   const provider = useApp(({ stored }) => stored.providers?.find(({ id }) => id === "anthropic"));
-  const keyless = useApp((state) => needsKey(state) || state.local.connecting);
+  const keyless = useApp(needsKey);
   const hasProject = useApp((state) => state.local.project !== null);
   const { failure, run } = useAction();
   return (
