@@ -25,8 +25,14 @@ function useComments(task: Task) {
   const [unsaved, setUnsaved] = useState(false);
   const written = comments.filter(({ text }) => text.trim());
   async function save() {
+    if (!unsaved) return;
     setUnsaved(false);
-    if (unsaved) await editTask(task.card.id, { comments: written });
+    try {
+      await editTask(task.card.id, { comments: written });
+    } catch (error) {
+      setUnsaved(true);
+      throw error;
+    }
   }
   const saveLater = useEffectEvent((_: LineComment[]) => void attempt(save()));
   useEffect(() => {
@@ -34,8 +40,9 @@ function useComments(task: Task) {
     return () => clearTimeout(timer);
   }, [comments]);
   const write: Commenting["write"] = (anchor, text) => {
-    const others = comments.filter((comment) => keyOf(comment) !== keyOf(anchor));
-    setComments(text === null ? others : [...others, { ...anchor, text }]);
+    const at = comments.findIndex((comment) => keyOf(comment) === keyOf(anchor));
+    const replacement = text === null ? [] : [{ ...anchor, text }];
+    setComments(comments.toSpliced(at < 0 ? comments.length : at, 1, ...replacement));
     setUnsaved(true);
   };
   return { commenting: { comments, write }, written, save };
