@@ -43,7 +43,9 @@ function NewTaskButton() {
 
 function Toolbar({ cards, filter }: Pick<Props, "cards"> & { filter: Filter }) {
   const { t } = useTranslation();
-  const change = (fields: Partial<Filter>) => setView({ filter: { ...filter, ...fields } });
+  // A hidden card that was to have the focus must not take it from the filter that reveals it.
+  const change = (fields: Partial<Filter>) =>
+    setView({ filter: { ...filter, ...fields }, focusing: null });
   const labels = useMemo(
     () => [...new Set(Object.values(cards).flatMap((card) => card.labels))].sort(),
     [cards],

@@ -81,7 +81,8 @@ export function Lanes({ columns }: { columns: Columns }) {
   function onKeyDown(event: KeyboardEvent) {
     const direction = ARROWS[event.key];
     const row = (event.target as HTMLElement).closest<HTMLElement>("[data-card]");
-    const card = direction && row && find(useBoard.getState().view.focusing ?? row.dataset.card);
+    const card =
+      direction && row && (find(useBoard.getState().view.focusing) ?? find(row.dataset.card));
     if (!card) return;
     event.preventDefault();
     const slot = event.shiftKey && stepFrom(columns, card, direction);
