@@ -18,3 +18,8 @@ export function claim(topic: string): () => boolean {
   latestClaims.set(topic, mine);
   return () => latestClaims.get(topic) === mine;
 }
+
+/** Fails the topic's open check, and keeps nothing of it. */
+export function release(topic: string) {
+  latestClaims.delete(topic);
+}

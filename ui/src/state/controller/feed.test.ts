@@ -109,6 +109,24 @@ test("a sub-agent's updates are kept only while its transcript is open", async (
   expect(app.current().runtime.views).not.toHaveProperty("child");
 });
 
+test.each([
+  ["the settings", () => app.controller.openSettings("runs")],
+  ["a sub-agent's transcript", () => void app.controller.showAgent("child")],
+])("a session that works behind %s keeps only its latest entries", async (_, cover) => {
+  cover();
+  const steps = Array.from({ length: 1500 }, (_, at) => committed(assistant(`Step ${at}`)));
+  await app.emit("session.update", ...steps.map((step, at) => update("a", at + 1, step)));
+  expect(app.history("a").entries.length).toBeLessThanOrEqual(400);
+  expect(app.history("a").moreBefore).toBe(true);
+});
+
+test("a page that arrives after its session was deleted is not kept", async () => {
+  void app.controller.loadAround("a", 1);
+  await app.emit("session.deleted", { session_id: "a" });
+  for (const _ of ["before", "after"]) await (await app.take("session.entries")).reply(page([]));
+  expect(app.current().stored.histories).toEqual({});
+});
+
 test("a turn that ends out of sight is announced, and a sub-agent's is not", async () => {
   const parent = { lead_id: "a", task_name: "look", role: "explorer" } as const;
   for (const each of [session("b"), session("child", { parent })]) {

@@ -1,11 +1,11 @@
 /** Keeps each open view in step with the core: batching, replay and snapshots. */
 
 import { PROTOCOL_VERSION, Refusal, toFailure, type Update } from "@/bridge";
-import { historyOf, viewOf } from "../selectors";
+import { historyOf, isShown, viewOf } from "../selectors";
 import { current, dispatch, useApp } from "../store";
-import { call, claim } from "./connection";
+import { call, claim, release } from "./connection";
 
-export const BATCH_MS = 50;
+const BATCH_MS = 50;
 const OPEN_VIEWS = 8;
 const BACKGROUND_ENTRIES = 400;
 
@@ -48,9 +48,12 @@ function drain(sessionId: string, onGap: (sessionId: string) => Promise<void>) {
   }
   inbox.splice(0, handled);
   if (updates.length > 0) dispatch({ type: "updated", sessionId, updates });
-  const { local } = current();
-  const unwatched = local.sessionId !== sessionId && local.agentId !== sessionId;
-  if (unwatched && historyOf(current(), sessionId).entries.length > BACKGROUND_ENTRIES) {
+  const state = current();
+  // A transcript on screen trims its own history, around what is being read.
+  if (
+    !isShown(state, sessionId) &&
+    historyOf(state, sessionId).entries.length > BACKGROUND_ENTRIES
+  ) {
     dispatch({ type: "trimmed", sessionId, keep: "end", count: BACKGROUND_ENTRIES / 2 });
   }
   void recover?.(sessionId);
@@ -106,7 +109,8 @@ export function dropUnwatchedAgents() {
 }
 
 export function unfollow(sessionId: string) {
-  claim(`sync:${sessionId}`);
+  release(`sync:${sessionId}`);
+  release(`around:${sessionId}`);
   inboxes.delete(sessionId);
   dispatch({ type: "viewClosed", sessionId });
 }
