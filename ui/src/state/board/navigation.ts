@@ -10,7 +10,7 @@ import { current, dispatch, setLocal, useApp } from "../store";
 import { NO_FILTER } from "./columns";
 import { setView } from "./store";
 
-type Conversation = Pick<Local, "project" | "sessionId" | "taskId">;
+type Conversation = Pick<Local, "project" | "sessionId" | "taskId"> & { agentId?: string | null };
 
 function go(change: Partial<Local["board"]>, conversation?: Conversation) {
   claim("navigation");
@@ -77,8 +77,7 @@ async function reclaim(sessionId: string, parked: Local["board"]["parked"]) {
   const { local } = current();
   if (!card || local.mode !== "workbench" || local.sessionId !== sessionId) return;
   const board = { projectId: card.project_id, openTaskId: card.id, parked };
-  go(board, { project: local.project, sessionId, taskId: card.id });
-  setLocal({ agentId: local.agentId });
+  go(board, { project: local.project, sessionId, taskId: card.id, agentId: local.agentId });
 }
 
 /** Whichever way the board is left, no worktree stays behind as the workbench's project. */

@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from "vitest";
 import { type App, startApp } from "@/testing/harness";
-import { assistant, page, plan, session, snapshot, toolCall, user } from "@/testing/samples";
+import { assistant, card, page, plan, session, snapshot, toolCall, user } from "@/testing/samples";
 
 let app: App;
 beforeEach(async () => {
@@ -47,6 +47,27 @@ test("a sub-agent's message opens under its lead", async () => {
   await opening;
   const jump = { sessionId: "child", targetId: entry.id };
   expect(app.current().local).toMatchObject({ sessionId: "a", agentId: "child", jump });
+});
+
+test("a jump gives way to a session that is opened while it loads", async () => {
+  const parent = { lead_id: "a", task_name: "look", role: "explorer" } as const;
+  await app.emit("session.changed", session("child", { parent }));
+  void app.controller.openMessage("child", "entry", 1);
+  const lead = await app.take("session.snapshot");
+  await app.open("b");
+  await lead.reply(snapshot("a"));
+  expect(app.current().local).toMatchObject({ sessionId: "b", agentId: null, jump: null });
+});
+
+test("a task's sub-agent is still followed once the board has taken it over", async () => {
+  await (await app.take("task.of_session")).reply(null);
+  void app.controller.openSession({ id: "lead", project: "/worktree" });
+  void app.controller.showAgent("child");
+  for (const id of ["lead", "child"])
+    await (await app.take("session.snapshot")).reply(snapshot(id));
+  await (await app.take("task.of_session")).reply(card("1", "todo", 1));
+  expect(app.current().local).toMatchObject({ mode: "board", agentId: "child" });
+  expect(app.view("child").sync).toBe("live");
 });
 
 test("a message that was rewound away is an error", async () => {

@@ -1,7 +1,7 @@
 /** Opens a session at one message, for search and for traces. */
 
 import { type Entry, type EntryPage, type Plan, Refusal } from "@/bridge";
-import { historyOf } from "../selectors";
+import { historyOf, isShown } from "../selectors";
 import { current, setLocal } from "../store";
 import { projectEntries } from "../transcript";
 import { call } from "./connection";
@@ -32,14 +32,17 @@ async function findAnchor(sessionId: string, { anchor, position: latest }: Plan)
 /**
  * `targetId` is an entry's or a call's id, and `position` that of the entry that holds it.
  * A plan call leads to the plan card, and a sub-agent's session opens under its lead.
+ * It gives way if the user goes elsewhere meanwhile.
  */
 export async function openMessage(sessionId: string, targetId: string, position: number) {
   const session =
     current().stored.sessions[sessionId] ??
     (await call("session.snapshot", { session_id: sessionId })).session;
-  await openSession({ id: session.parent?.lead_id ?? sessionId, project: session.project });
-  if (session.parent) await showAgent(sessionId);
-  await loadAround(sessionId, position);
+  const leadId = session.parent?.lead_id ?? sessionId;
+  await openSession({ id: leadId, project: session.project });
+  if (session.parent && isShown(current(), leadId)) await showAgent(sessionId);
+  if (isShown(current(), sessionId)) await loadAround(sessionId, position);
+  if (!isShown(current(), sessionId)) return;
 
   const { entries, plan } = historyOf(current(), sessionId);
   if (!entries.some((entry) => holds(entry, targetId))) {
