@@ -7,7 +7,7 @@ from tests.support.calls import bash
 from oarlock_core.scripted import Call
 
 from .figures import Figure
-from .steps import ROUNDS, program_ms, repository, step_times
+from .steps import ROUNDS, once_ms, repository, step_times
 
 # The tools search hidden files too.
 RIPGREP = ["rg", "--hidden", "-g!.git"]
@@ -24,11 +24,18 @@ WORK = [
 ]
 
 
+def race(place, call, arguments):
+    """The two take turns, so that a busy moment falls on both."""
+    alone = []
+    # The command waits for the turn's snapshot, which would compete for the processor.
+    calls = [bash("true"), *map(call, range(ROUNDS))]
+    steps = step_times(place, calls, lambda _: alone.append(once_ms(place, *RIPGREP, *arguments)))
+    return median(steps[1:]), median(alone[1:-1])
+
+
 def measure(bench):
     count = 50_000 * bench.scale
     with repository(bench, count) as place:
         for name, call, arguments in WORK:
-            # The command waits for the turn's snapshot, which would compete for the processor.
-            _, *steps = step_times(place, [bash("true"), *map(call, range(ROUNDS))])
-            ripgrep = program_ms(place, *RIPGREP, *arguments)
-            yield Figure(f"{name}, {count:,} files", median(steps), "ms", ripgrep, "ripgrep", 1.2)
+            ours, ripgrep = race(place, call, arguments)
+            yield Figure(f"{name}, {count:,} files", ours, "ms", ripgrep, "ripgrep", 1.2)

@@ -44,7 +44,7 @@ def as_responses(reply):
 
 
 class Pacer(ThreadingHTTPServer):
-    """`before_last` runs when the last request has come, and before it is answered."""
+    """`meanwhile` runs when a request has come and before it is answered, while the agent waits."""
 
     key = "dummy-key"
 
@@ -54,7 +54,7 @@ class Pacer(ThreadingHTTPServer):
         chunked = ([b"%x\r\n%s\r\n" % (len(e), e) for e in encode(reply)] for reply in replies)
         self.answers = [b"".join([*chunks, b"0\r\n\r\n"]) for chunks in chunked]
         self.exchanges = []
-        self.before_last = lambda: None
+        self.meanwhile = lambda is_last: None
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def __exit__(self, *exception):
@@ -76,8 +76,7 @@ class Handler(BaseHTTPRequestHandler):
         exchange = Exchange(begun, time.perf_counter(), body if is_last else b"")
         answer = server.answers[len(server.exchanges)]
         server.exchanges.append(exchange)
-        if is_last:
-            server.before_last()
+        server.meanwhile(is_last)
         head = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\n"
         exchange.answered = time.perf_counter()
         self.wfile.write(head + b"transfer-encoding: chunked\r\n\r\n" + answer)

@@ -75,7 +75,9 @@ def run(agent, calls, answer, files=0):
         make_repository(place.project, texts)
         command, memory = agent(place, server.url), []
         pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
-        server.before_last = lambda: calls and memory.append(peak_mebibytes(process.pid))
+        server.meanwhile = lambda last: (
+            last and calls and memory.append(peak_mebibytes(process.pid))
+        )
         launched = time.perf_counter()
         process = subprocess.Popen(
             command, cwd=place.project, env=place.env, stdin=subprocess.DEVNULL, **pipes
@@ -127,7 +129,7 @@ if __name__ == "__main__":
     rounds = ROUNDS if scale == 1 else 1
     results = {
         "reads": race(reads, [oarlock, pi], 100 * scale, rounds),
-        "long": race(reads, [oarlock, pi], 1000, 1),
+        "long": race(reads, [oarlock, pi], 1000, rounds),
         "commands": race(commands, [oarlock, codex], 100 * scale, min(rounds, 3)),
         "deltas": race(deltas, [oarlock, pi, codex], 20_000 * scale, rounds),
     }

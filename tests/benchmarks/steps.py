@@ -27,10 +27,11 @@ def repository(bench, count):
         yield place
 
 
-def step_times(place, calls):
+def step_times(place, calls, meanwhile=lambda is_last: None):
     """In milliseconds. Every call must succeed."""
     replies = [*(Reply(calls=[call]) for call in calls), Reply("Done.")]
     with Pacer(replies, as_messages) as model:
+        model.meanwhile = meanwhile
         env = place.env | {"ANTHROPIC_BASE_URL": model.url}
         options = {"stdin": subprocess.DEVNULL, "capture_output": True, "check": True}
         subprocess.run(["oarlock", "run", "Go"], cwd=place.project, env=env, **options)
@@ -41,11 +42,12 @@ def step_times(place, calls):
     return [1000 * (b.received - a.answered) for a, b in itertools.pairwise(model.exchanges)]
 
 
-def program_ms(place, *argv):
-    def once():
-        started = time.perf_counter()
-        options = {"stdin": subprocess.DEVNULL, "capture_output": True, "check": True}
-        subprocess.run(argv, cwd=place.project, env=place.env, **options)
-        return 1000 * (time.perf_counter() - started)
+def once_ms(place, *argv):
+    started = time.perf_counter()
+    options = {"stdin": subprocess.DEVNULL, "capture_output": True, "check": True}
+    subprocess.run(argv, cwd=place.project, env=place.env, **options)
+    return 1000 * (time.perf_counter() - started)
 
-    return median(once() for _ in range(ROUNDS))
+
+def program_ms(place, *argv):
+    return median(once_ms(place, *argv) for _ in range(ROUNDS))

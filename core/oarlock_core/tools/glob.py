@@ -25,7 +25,8 @@ class Glob(Tool):
             paths = await list_files(folder, self.pattern.removeprefix(f"{folder.as_posix()}/"))
             if hidden := fence.hidden_under(folder):
                 paths = [path for path in paths if not f"{path}/".startswith(hidden)]
-            lines = [fence.label(folder / path) for path in heapq.nsmallest(MAX_PATHS, paths)]
+            place = "" if folder == fence.project else f"{fence.label(folder).rstrip('/')}/"
+            lines = [place + path for path in heapq.nsmallest(MAX_PATHS, paths)]
             if len(paths) > MAX_PATHS:
                 lines.append(f"[{len(paths) - MAX_PATHS:,} more. Narrow the pattern.]")
             result.text = "\n".join(lines) or "[No files match.]"

@@ -48,13 +48,16 @@ def glob_pattern(glob: str) -> re.Pattern[str]:
         raise SearchError(f"The glob is not valid: {error}") from error
 
 
-def _ripgrep(folder: Path, glob: str | None) -> tuple[list[str] | None, str | None]:
+def _ripgrep(start: Path, glob: str | None) -> tuple[list[str] | None, str | None]:
     """Its words, and the glob if they leave some of that to do. A name goes in as a file type,
     since ripgrep's own --glob would override the ignore rules."""
     if not (program := find_program("rg")):
         return None, glob
-    # Inside a repository, that flag would let ignore files from above it apply.
-    words = [program, *RIPGREP, *([] if find_repository(folder) else ["--no-require-git"])]
+    words = [program, *RIPGREP]
+    if not (repository := find_repository(start)):
+        words.append("--no-require-git")  # In a repository, rules from above it would then apply.
+    elif repository.root == start:
+        words.append("--no-ignore-parent")  # None applies, and looking slows every file down.
     place, slash, name = (glob or "").rpartition("/")
     if not SIMPLE_NAME.fullmatch(name) or "**" in name:
         return words, glob
@@ -73,7 +76,7 @@ def _fixed_start(folder: Path, glob: str) -> list[str]:
 async def list_files(folder: Path, glob: str | None = None) -> list[str]:
     """Relative paths of the files that are not ignored, in no order."""
     start = _fixed_start(folder, glob or "")
-    ripgrep, glob = _ripgrep(folder, glob)
+    ripgrep, glob = _ripgrep(folder.joinpath(*start), glob)
     argv = [*ripgrep, "--files", "-0"] if ripgrep else [*_git_grep(), "-L", "-z", "-E", "-e", "a^"]
     output = await _run([*argv, "--", *start], folder)
     paths = output.decode(errors="replace").replace(os.sep, "/").split("\0")[:-1]
