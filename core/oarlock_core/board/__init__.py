@@ -36,9 +36,9 @@ class Board:
         self._projects = Projects(ledger, sessions)
         self._finishing = Finishing(sessions, ledger, folders, self._queue)
 
-    async def run(self, drives_queue: bool) -> None:
+    async def run(self, resident: bool) -> None:
         """Lives as long as the core. Only the window's core takes up tasks left in the queue."""
-        await self._queue.serve(drives_queue)
+        await self._queue.serve(resident)
 
     def observe(self, event: Event) -> None:
         """Sees every event that the core emits. Its own trouble must not reach a turn."""
@@ -156,10 +156,8 @@ class Board:
 
     def _detail(self, task_id: str) -> board.TaskDetail:
         ledger = self._ledger
-        task, sessions = ledger.tasks.get(task_id), ledger.sessions_of(task_id)
-        for session in sessions:
-            if session.state == "elsewhere":
-                session.state = self._sessions.get(session.id).state.info.state
+        task = ledger.tasks.get(task_id)
+        sessions = self._sessions.with_live_state(ledger.sessions_of(task_id))
         collisions = [
             replace(collision, paths=collision.paths[:MAX_SHARED_PATHS])
             for collision in ledger.tasks.collisions(task_id)

@@ -1,18 +1,12 @@
 """What the board says to a task's agent."""
 
-import re
-
 from ..protocol.tasks import CheckResult, LineComment, Task
+from ..sessions.export import fenced
 from ..workspace.files import printable
 
 MAX_FIXES = 3
 MAX_OUTPUT_CHARS = 30_000
 MAX_LISTED_FILES = 200
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`+", text)), 0)
-    return f"{fence}\n{text}\n{fence}"
 
 
 def brief(task: Task) -> str:
@@ -38,7 +32,7 @@ def setting(task: Task, with_brief: bool) -> str:
     if with_brief:
         parts.append(f"The task:\n{brief(task)}")
     if task.checks:
-        commands = _fenced("\n".join(task.checks)[:MAX_OUTPUT_CHARS])
+        commands = fenced("\n".join(task.checks)[:MAX_OUTPUT_CHARS])
         parts.append(f"When you stop, Oarlock runs these checks, which must pass:\n{commands}")
         if task.place.branch:
             parts.append("They cannot read the main checkout's copies of files that you change.")
@@ -54,7 +48,7 @@ def failures(results: list[CheckResult], attempt: int) -> str:
     room = MAX_OUTPUT_CHARS // len(failed)
     for result in failed:
         end = "timed out" if result.exit_code is None else f"exit code {result.exit_code}"
-        parts.append(_fenced(f"$ {result.command[:room]}\n{result.output[-room:]}\n[{end}]"))
+        parts.append(fenced(f"$ {result.command[:room]}\n{result.output[-room:]}\n[{end}]"))
     return "\n\n".join(parts)
 
 
@@ -63,7 +57,7 @@ def review(comments: list[LineComment]) -> str:
     for comment in sorted(comments, key=lambda comment: (comment.path, comment.line)):
         line = "removed line" if comment.quote.startswith("-") else "line"
         where = f"{comment.path}, {line} {comment.line}:"
-        parts.append(f"{where}\n{_fenced(comment.quote[1:])}\n{comment.text}")
+        parts.append(f"{where}\n{fenced(comment.quote[1:])}\n{comment.text}")
     return "\n\n".join(parts)
 
 

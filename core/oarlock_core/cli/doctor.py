@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from ..protocol.app import SandboxStatus
 from ..protocol.errors import OarlockError
+from ..providers.agents import is_external
 from ..server import Core
-from ..sessions.external import is_external
 from ..sessions.registry import resolve_project
 from ..workspace.environment import find_program
 from .headless import DONE, FAILED, with_core

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..protocol.changes import ChangedFile, FileChange, Uncaptured
 from ..protocol.commands import RevertChanges
-from ..protocol.entries import Revert, Rewind, TurnEnded
+from ..protocol.entries import TurnEnded
 from ..protocol.errors import OarlockError
 from ..server import Core
 from ..sessions.changes import changed_files
@@ -64,10 +64,7 @@ def _changes_of(state: SessionState, turn: int | None, undo: bool) -> tuple[int,
         if (change.id in undone) != undo:
             turns.setdefault(turn_of[change.id], []).append(change)
     if turn is None and turns:
-        moves: list[Revert | Rewind] = [*table.of_kind(Revert), *table.of_kind(Rewind)]
-        moves.sort(key=lambda move: move.position)
-        undone_at = {change_id: move.position for move in moves for change_id in move.undone}
-        last_undone = {n: max(undone_at.get(c.id, 0) for c in turns[n]) for n in turns}
+        last_undone = {n: max(undone.get(c.id, 0) for c in turns[n]) for n in turns}
         turn = max(turns) if undo else max(turns, key=last_undone.__getitem__)
     if turn is None or turn not in turns:
         raise OarlockError("nothing_to_undo" if undo else "nothing_to_redo")

@@ -110,7 +110,7 @@ class History:
                 self.seen |= entry.seen
             case AssistantMessage(usage=usage) if usage and entry.position >= self._thinking_from:
                 # The provider's count replaces the estimate, if it made one.
-                if counted := usage.input + usage.cache_read + usage.cache_write:
+                if counted := usage.sent:
                     self.tokens = counted + usage.output
 
     def _extend(self, role: str, parts: list[Part]) -> None:

@@ -28,6 +28,11 @@ class Usage(Struct):
     output: int = 0
     reasoning: int = 0
 
+    @property
+    def sent(self) -> int:
+        """The whole request, cached or not."""
+        return self.input + self.cache_read + self.cache_write
+
 
 class Text(Struct, tag="text"):
     text: str

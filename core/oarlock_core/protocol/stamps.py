@@ -3,6 +3,8 @@
 import os
 import time
 
+DAY_MS = 86_400_000
+
 
 def new_id() -> str:
     return os.urandom(8).hex()

@@ -4,10 +4,15 @@ from ..protocol.app import Model, Provider
 from ..protocol.errors import OarlockError
 from ..protocol.integrations import ExternalAgent
 from ..store import Store
-from .models import check_id
+from .models import check_id, split
 from .presets import AGENT_PRESETS
 
 AGENT = "agent"
+
+
+def is_external(model_id: str) -> bool:
+    """Whether another agent, rather than a model, does the work."""
+    return split(model_id)[0] == AGENT
 
 
 class AgentList:

@@ -16,7 +16,7 @@ def _look_up(usage: Usage, provider: Provider, model: str) -> "PriceCalculation 
     import genai_prices  # Slow to load.
 
     counts = genai_prices.Usage(
-        input_tokens=usage.input + usage.cache_read + usage.cache_write,
+        input_tokens=usage.sent,
         cache_read_tokens=usage.cache_read,
         cache_write_tokens=usage.cache_write,
         output_tokens=usage.output,

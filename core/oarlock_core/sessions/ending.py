@@ -17,6 +17,7 @@ from ..protocol.entries import (
 )
 from ..protocol.errors import Problem
 from ..protocol.feed import Draft
+from ..providers.agents import is_external
 from ..store.journal import Changer, changes_in
 from .changes import changed_files
 from .state import SessionState
@@ -58,7 +59,7 @@ async def end_turn(
     closing += team.reports()
     results = [entry for entry in (*entries, *closing) if isinstance(entry, Changer)]
     uncaptured = list(dict.fromkeys(note for result in results for note in result.uncaptured))
-    if outcome == "interrupted" and state.is_external:
+    if outcome == "interrupted" and is_external(state.info.model):
         uncaptured.append(Uncaptured("no_snapshot", state.info.model))
     files = await changed_files(state.workspace, changes_in(results))
     state.commit([*closing, TurnEnded(outcome, state.info.mode, problem, files, uncaptured)])

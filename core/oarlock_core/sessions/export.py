@@ -44,11 +44,11 @@ def _blocks(entry: Entry, calls: dict[str, ToolCall]) -> Iterator[str]:
             yield from (block.text for block in entry.blocks if isinstance(block, Text))
         case ToolResult() if entry.tool != "update_plan":
             yield f"**{entry.tool}** ({entry.status})"
-            yield _fenced(msgspec.json.encode(calls[entry.call_id].input).decode(), "json")
-            yield _fenced(entry.text, "text")
+            yield fenced(msgspec.json.encode(calls[entry.call_id].input).decode(), "json")
+            yield fenced(entry.text, "text")
         case AgentReport():
             yield f"**Sub-agent {entry.task_name}** ({entry.outcome})"
-            yield _fenced(entry.text, "markdown")
+            yield fenced(entry.text, "markdown")
         case Plan():
             marks = {"completed": "x", "in_progress": " ", "pending": " "}
             yield "\n".join(f"- [{marks[step.status]}] {step.step}" for step in entry.steps)
@@ -60,6 +60,6 @@ def _blocks(entry: Entry, calls: dict[str, ToolCall]) -> Iterator[str]:
             yield f"*Turn {entry.outcome}{f': {entry.problem.code}' if entry.problem else ''}.*"
 
 
-def _fenced(text: str, language: str) -> str:
+def fenced(text: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text}\n{fence}"

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from ..integrations.acp_agent import Agent
 from ..integrations.program import Frame
 from ..protocol.errors import OarlockError
-from ..providers.agents import AGENT
 from ..providers.models import split
 from .external_prompt import Memory, prompt_for
 from .external_turn import ExternalTurn
@@ -16,10 +15,6 @@ from .host import SessionHost
 from .state import SessionState
 
 STOP_PATIENCE_S = 2
-
-
-def is_external(model: str) -> bool:
-    return split(model)[0] == AGENT
 
 
 async def run_external_turn(host: SessionHost, state: SessionState) -> None:

@@ -16,6 +16,7 @@ from ..protocol.errors import OarlockError
 from ..protocol.feed import DraftKind, LiveTool, Message, Phase, Retry
 from ..protocol.prompts import ApprovalPrompt, Effect, Mode, QuestionPrompt
 from ..providers import Connection
+from ..providers.agents import is_external
 from ..tools import tools_of
 from ..traces import Recorder
 from ..workspace.git import origin_of
@@ -76,7 +77,7 @@ class SessionHost:
 
     async def connect(self) -> Connection:
         # An external agent can take over only between turns.
-        if self._state.info.model != self._model_name and not self._state.is_external:
+        if (chosen := self._state.info.model) != self._model_name and not is_external(chosen):
             self._choose_model()
             self._connection = None
         self._connection = self._connection or await self._catalogue.connect(self._model_name)

@@ -86,7 +86,7 @@ class Journal:
     def _count(self, totals: Totals, entry: Entry) -> Totals:
         match entry:
             case AssistantMessage(usage=usage) if usage:
-                used = usage.input + usage.cache_read + usage.cache_write + usage.output
+                used = usage.sent + usage.output
                 cost = _add_cost(totals, entry.cost)
                 return replace(
                     totals, steps=totals.steps + 1, tokens=totals.tokens + used, cost=cost
@@ -148,12 +148,17 @@ class Journal:
     def plan(self) -> Plan | None:
         return next(iter(self.table.visible_of_kind(Plan, last=1)), None)
 
-    def undone(self) -> set[str]:
-        """A fact about the disk, so entries that were rewound away count too."""
+    def undone(self) -> dict[str, int]:
+        """Each undone change's id, with the position of the entry that undid it.
+
+        A fact about the disk, so entries that were rewound away count too.
+        """
         moves: list[Revert | Rewind] = [*self.table.of_kind(Revert), *self.table.of_kind(Rewind)]
-        undone: set[str] = set()
+        undone: dict[str, int] = {}
         for move in sorted(moves, key=lambda move: move.position):
-            undone = (undone | set(move.undone)) - set(move.redone)
+            undone |= dict.fromkeys(move.undone, move.position)
+            for change_id in move.redone:
+                undone.pop(change_id, None)
         return undone
 
 

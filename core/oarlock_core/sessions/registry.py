@@ -52,7 +52,10 @@ class Sessions:
         return any(session.in_use for session in self._loaded.values())
 
     def of_project(self, project: str) -> list[SessionInfo]:
-        listed = self._store.sessions.of_project(project)
+        return self.with_live_state(self._store.sessions.of_project(project))
+
+    def with_live_state(self, listed: list[SessionInfo]) -> list[SessionInfo]:
+        """The store takes every open turn for another process's."""
         for info in listed:
             if (session := self._loaded.get(info.id)) and session.in_use:
                 info.state = session.state.info.state

@@ -15,9 +15,10 @@ from ..protocol.errors import OarlockError, Problem
 from ..protocol.feed import Activity, Message, SessionInfo
 from ..protocol.stamps import now_ms
 from ..protocol.traces import RunKind
+from ..providers.agents import is_external
 from ..traces import Recorder
 from .ending import end_turn, repair, roll_back_writes
-from .external import is_external, run_external_turn
+from .external import run_external_turn
 from .host import SessionHost
 from .services import Services, problem_of
 from .state import SessionState

@@ -11,8 +11,7 @@ from ..protocol.changes import FileChange
 from ..protocol.entries import Entry
 from ..protocol.errors import Problem
 from ..protocol.feed import Activity, Agent, Draft, Message, SessionInfo, Snapshot, Status, Totals
-from ..providers.agents import AGENT
-from ..providers.models import split
+from ..providers.agents import is_external
 from ..traces import Recorder
 from .feed import Feed
 from .journal import Journal
@@ -63,11 +62,6 @@ class SessionState:
         for info in store.sessions.led_by(self.info.id):
             if info.id not in self.agents or not self.agents[info.id].started_at:
                 self.agents[info.id] = _as_agent(info, store.journal(info.id).progress()[1])
-
-    @property
-    def is_external(self) -> bool:
-        """Whether another agent, rather than a model, does the work."""
-        return split(self.info.model)[0] == AGENT
 
     @property
     def has_steering(self) -> bool:
@@ -124,7 +118,7 @@ class SessionState:
 
     def measure_context(self, tokens: int, window: int) -> None:
         """Stored with the next commit. An external agent reports its own."""
-        if self.is_external:
+        if is_external(self.info.model):
             return
         totals = self.journal.totals
         self.journal.totals = replace(totals, context_tokens=tokens, context_window=window)

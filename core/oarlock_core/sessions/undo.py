@@ -81,7 +81,7 @@ async def reverse_rewind(state: SessionState, entry_id: str) -> None:
     to_undo = {change_id for change_id in last.redone if change_id not in undone}
     if conversation and last.paths:
         to_undo |= {change.id for change in standing_after(state, last.position)}
-    to_redo = undone.intersection(last.undone)
+    to_redo = undone.keys() & last.undone
     moved = await _move(state, recorded(state, to_undo), recorded(state, to_redo))
     point = last.position - 1 if conversation else None
     state.commit([Rewind(point, moved.undone, moved.redone, moved.paths, last.id)])

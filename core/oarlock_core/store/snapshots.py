@@ -9,13 +9,11 @@ from pathlib import Path
 import msgspec
 
 from ..protocol.changes import FileChange
-from ..protocol.stamps import now_ms
+from ..protocol.stamps import DAY_MS, now_ms
 from . import migrations
 from .blobs import content_hash
 from .database import Database
 from .folder import storage_error
-
-DAY_MS = 86_400_000
 
 
 class SnapshotTable:

@@ -14,7 +14,7 @@ EXCERPT = 120
 
 def missed(usage: Usage, earlier: Usage) -> bool:
     """The system prompt and tools can hit while the conversation after them misses."""
-    return usage.cache_read < 0.9 * (earlier.input + earlier.cache_read + earlier.cache_write)
+    return usage.cache_read < 0.9 * earlier.sent
 
 
 def _call_before(tables: Tables, request: StoredRequest) -> tuple[StoredRequest, Usage] | None:

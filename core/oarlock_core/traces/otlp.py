@@ -78,7 +78,7 @@ def _chat(span: Span) -> Json:
     if usage := span.usage:
         attributes |= {
             # By the conventions, input includes what the cache read and wrote.
-            "gen_ai.usage.input_tokens": usage.input + usage.cache_read + usage.cache_write,
+            "gen_ai.usage.input_tokens": usage.sent,
             "gen_ai.usage.cache_read.input_tokens": usage.cache_read,
             "gen_ai.usage.cache_write.input_tokens": usage.cache_write,
             "gen_ai.usage.output_tokens": usage.output,

@@ -120,7 +120,7 @@ class Recorder:
     def _count(self, span: Span, usage: Usage | None, cost: float | None) -> None:
         span.usage, span.cost = usage, cost
         if usage:
-            self.run.tokens += usage.input + usage.cache_read + usage.cache_write + usage.output
+            self.run.tokens += usage.sent + usage.output
             self._unpriced |= cost is None
             self.run.cost = None if self._unpriced else (self.run.cost or 0) + (cost or 0)
 

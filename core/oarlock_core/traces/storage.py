@@ -10,7 +10,7 @@ import trio
 
 from ..protocol.errors import OarlockError
 from ..protocol.feed import Event, Stale
-from ..protocol.stamps import now_ms
+from ..protocol.stamps import DAY_MS, now_ms
 from ..store import Store, migrations
 from ..store.database import Database
 from ..store.requests import RequestTable
@@ -19,7 +19,6 @@ from ..store.runs import RunTable
 T = TypeVar("T")
 BATCH_S = 0.25
 MAX_RETRIED = 1000
-DAY_MS = 86_400_000
 log = logging.getLogger(__name__)
 
 

@@ -6,9 +6,10 @@ import pytest
 from tests.support.driver import CoreProcess, CoreThread, Refusal, until
 from tests.support.requests import Conversations
 
+from oarlock_core.protocol.stamps import DAY_MS
 from oarlock_core.scripted import Call, Failure, Reply
 from oarlock_core.store.requests import Chain, SentRequest
-from oarlock_core.traces.storage import DAY_MS, Tables
+from oarlock_core.traces.storage import Tables
 
 BUSY = Failure(529, headers={"retry-after": "0"})
 
