@@ -33,7 +33,7 @@ def _words(text: str) -> str:
     return " ".join(_clean(text, MAX_TITLE_CHARS).split())
 
 
-def one_line(title: str) -> str:
+def as_title(title: str) -> str:
     if not (line := _words(title)):
         raise OarlockError("title_empty")
     return line
@@ -52,7 +52,7 @@ def repository_in(project: BoardProject, repository_id: str | None) -> Repositor
 
 def _tidy(task: Task, project: BoardProject) -> None:
     card = task.card
-    card.title = one_line(card.title)
+    card.title = as_title(card.title)
     card.labels = _distinct([_words(label) for label in card.labels])
     task.description = _clean(task.description, MAX_TEXT_CHARS)
     task.checks = command_lines(task.checks)

@@ -16,7 +16,7 @@ from ..sessions import Sessions
 from ..sessions.registry import resolve_project
 from ..store.board_projects import name_of
 from ..workspace.files import printable
-from .fields import command_lines, one_line, repository_in
+from .fields import as_title, command_lines, repository_in
 from .git import Git, complaint, in_thread
 from .ledger import Ledger, is_busy
 
@@ -98,7 +98,7 @@ class Projects:
 
     def _configure(self, project: BoardProject, wanted: board.ConfigureBoardProject) -> None:
         if wanted.name is not UNSET:
-            project.name = one_line(wanted.name)
+            project.name = as_title(wanted.name)
         if wanted.setup is not UNSET:
             project.setup = "".join(command_lines([wanted.setup]))
         if wanted.copy is not UNSET:

@@ -66,10 +66,8 @@ class AgentPool:
         setup, running = self.setups.get(agent_id), self._running.get(session_id)
         if running and not running.scope.cancel_called:
             running.scope.deadline = math.inf
-            if (running.setup, running.memory) == (
-                setup,
-                memory,
-            ) and await running.agent.is_alive():
+            is_current = (running.setup, running.memory) == (setup, memory)
+            if is_current and await running.agent.is_alive():
                 return running.agent
         await self.dismiss(session_id)
         await self._start(session_id, setup)

@@ -23,6 +23,7 @@ FIRST_WAIT_S = 5
 RETRY_AFTER_S = 60
 CALL_TIME_S = 600
 IDLE_S = 1800
+State = Literal["off", "idle", "starting", "ready", "failed"]
 
 
 class Server:
@@ -38,7 +39,7 @@ class Server:
     ) -> None:
         self.name, self.entry, self._folder = name, entry, folder
         self._nursery, self._on_change = nursery, on_change
-        self.state: Literal["off", "idle", "starting", "ready", "failed"] = "idle"
+        self.state: State = "idle"
         self.tools: list[ToolSpec] = []
         self.problem: Problem | None = None
         self._link: Link | None = None
@@ -49,7 +50,7 @@ class Server:
         self._wait_until = math.inf
         self._used_at = self._failed_at = -math.inf
 
-    def _become(self, state: Literal["off", "idle", "starting", "ready", "failed"]) -> None:
+    def _become(self, state: State) -> None:
         self.state = state
         self._wake()
         self._on_change()

@@ -1,6 +1,6 @@
 """Commits facts, and only then tells the feed and the model's history of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import json
@@ -21,7 +21,7 @@ from ..protocol.entries import (
     TurnStarted,
     UserMessage,
 )
-from ..protocol.feed import EntryPage, Totals
+from ..protocol.feed import EntryPage, Message, Totals
 from ..protocol.stamps import new_id, now_ms
 from ..providers import Prefix
 from ..store import Store
@@ -44,27 +44,23 @@ class Journal:
         self.open_turn, self.totals = self.table.progress()
         self.history: History | None = None
 
-    def commit(self, entries: Sequence[Entry], along: Callable[[], None] | None = None) -> None:
-        """All or nothing, together with whatever `along` stores."""
+    def commit(self, entries: Sequence[Entry], queue: list[Message] | None) -> None:
+        """All or nothing, so a message leaves the `queue` in the step that journals it."""
         turn, totals, at = self.open_turn, self.totals, now_ms()
         row: dict[str, Value] = {"updated_at": at}
         with self.table.transaction():
             for position, entry in enumerate(entries, self.head + 1):
                 turn = entry.turn if isinstance(entry, TurnStarted) else turn
-                entry.id, entry.position, entry.at, entry.turn = (
-                    entry.id or new_id(),
-                    position,
-                    at,
-                    turn,
-                )
+                entry.id = entry.id or new_id()
+                entry.position, entry.at, entry.turn = position, at, turn
                 totals = self._count(totals, entry)
                 self.table.append(entry)
                 self._settle(entry, row)
                 turn = None if isinstance(entry, TurnEnded) else turn
             row |= {"open_turn": turn, "totals": json.encode(totals)}
             self._store.sessions.update(self.table.session_id, **row)
-            if along:
-                along()
+            if queue is not None:
+                self.table.set_slot("queue", queue)
         self.open_turn, self.totals = turn, totals
         self._publish(entries)
 

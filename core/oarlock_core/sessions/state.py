@@ -100,12 +100,7 @@ class SessionState:
         self.publish()
 
     def commit(self, entries: Sequence[Entry], queue: list[Message] | None = None) -> None:
-        """A message leaves the queue in the same transaction that journals it."""
-
-        def store_queue() -> None:
-            self.journal.table.set_slot("queue", queue)
-
-        self.journal.commit(entries, None if queue is None else store_queue)
+        self.journal.commit(entries, queue)
         self.queue = self.queue if queue is None else queue
         if self.trace:
             for entry in entries:

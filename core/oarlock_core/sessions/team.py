@@ -40,9 +40,8 @@ class Team:
     def _check(self, message: str, starts: bool) -> None:
         if not 0 < len(message.strip()) <= MAX_MESSAGE_CHARS:
             raise ToolError(f"The message must hold 1 to {MAX_MESSAGE_CHARS:,} characters.")
-        if starts and len(self._running()) >= (
-            most := self._store.preferences.settings().max_agents
-        ):
+        most = self._store.preferences.settings().max_agents
+        if starts and len(self._running()) >= most:
             raise ToolError(f"{most} sub-agents are running, which is the limit. Wait for one.")
 
     async def spawn(self, call_id: str, task_name: str, message: str, role: Role) -> str:

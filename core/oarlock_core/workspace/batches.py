@@ -137,10 +137,8 @@ class Batches:
     def _remove(self, full: Path, step: FileChange) -> None:
         if not step.path.endswith("/"):
             full.unlink(missing_ok=True)
-        elif full.is_dir() and not any(
-            full.iterdir()
-        ):  # What remains in it is not this batch's to remove.
-            full.rmdir()
+        elif full.is_dir() and not any(full.iterdir()):
+            full.rmdir()  # Only if empty: what remains in it is not this batch's to remove.
 
     def _links_to_keep(self, steps: Sequence[FileChange]) -> set[str]:
         """The hard-linked files to write in place. A command may have made the link, and then

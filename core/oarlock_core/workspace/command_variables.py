@@ -51,9 +51,7 @@ def _editable_sources(repository: Repository, search_path: str) -> Iterator[str]
     checkout = repository.common_dir.parent
     for file in Path(python).parent.parent.glob("lib/python*/site-packages/*.pth"):
         with contextlib.suppress(OSError, ValueError):
-            for line in os.fsdecode(read_regular(file)).splitlines():
-                if os.path.isabs(line) and (source := Path(line).resolve()).is_relative_to(
-                    checkout
-                ):
+            for line in filter(os.path.isabs, os.fsdecode(read_regular(file)).splitlines()):
+                if (source := Path(line).resolve()).is_relative_to(checkout):
                     own = repository.root / source.relative_to(checkout)
                     yield from [str(own)] if own.is_dir() else []
