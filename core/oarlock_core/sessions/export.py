@@ -42,7 +42,8 @@ def _blocks(entry: Entry, calls: dict[str, ToolCall]) -> Iterator[str]:
         case AssistantMessage():
             calls |= {block.id: block for block in entry.blocks if isinstance(block, ToolCall)}
             yield from (block.text for block in entry.blocks if isinstance(block, Text))
-        case ToolResult() if entry.tool != "update_plan":
+        # An external agent's turn may end with a result that belongs to no call.
+        case ToolResult() if entry.tool != "update_plan" and entry.call_id in calls:
             yield f"**{entry.tool}** ({entry.status})"
             yield fenced(msgspec.json.encode(calls[entry.call_id].input).decode(), "json")
             yield fenced(entry.text, "text")

@@ -216,3 +216,8 @@ def test_presets_and_the_check(core, project, log, heard):
     assert survivors([heard("started")[0]["pid"]]) == []
     core.call("external.remove", id="actor")
     assert len(core.call("provider.list")) == 1
+
+
+def test_a_turn_with_changes_that_no_call_explains_can_be_exported(driven):
+    act(driven, ["quietly", "touch unannounced"], ["say", "Finished."]).wait()
+    assert "## Oarlock\n\nFinished." in driven.call("session.export", format="md")
