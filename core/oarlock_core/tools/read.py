@@ -45,10 +45,10 @@ class Read(Tool):
                 image = images.store_image(self.path, data, context.workspace.blobs)
                 result.text, result.images = f"An image of {image.width}x{image.height}.", [image]
             elif path.stat().st_size > MAX_FILE_BYTES:
-                result.text = self._numbered(self._window_of_large(path), self._first, whole=False)
+                result.text = self._numbered(self._window_of_large(path), whole=False)
             else:
                 data = read_regular(path)
-                result.text = self._numbered(data, 1, whole=True)
+                result.text = self._numbered(data, whole=True)
                 result.seen = {context.workspace.fence.label(path): content_hash(data)}
 
         async def run(result: Result) -> None:
@@ -77,13 +77,14 @@ class Read(Tool):
         # Half a character at the end would pass for another encoding.
         return window[: window.rfind(b"\n") + 1] or window.decode(errors="ignore").encode()
 
-    def _numbered(self, data: bytes, starts_at: int, whole: bool) -> str:
+    def _numbered(self, data: bytes, whole: bool) -> str:
         if (file := decode(data)) is None:
             raise ToolError(f"{self.path} is a binary file.")
-        lines = split_lines(file.text)
-        wanted = lines[self._first - starts_at :][: self.limit]
+        lines, skipped = split_lines(file.text), 0 if whole else self._first - 1
+        wanted = lines[self._first - 1 - skipped :][: self.limit]
         if not wanted:
-            return f"[The file has {len(lines)} lines.]" if lines else "[The file is empty.]"
+            count = skipped + len(lines)
+            return f"[The file has {count:,} lines.]" if count else "[The file is empty.]"
         shown, size = [], 0
         for number, line in enumerate(wanted, self._first):
             line = line.removesuffix("\n").removesuffix("\r")

@@ -179,3 +179,10 @@ def test_the_old_content_is_whole_when_the_disk_fills(model, env, project):
         )
     assert ["No space left" in result["text"] for result in writes] == [True] * 3
     assert after["text"].split() == ["hard", "plain", "twin", "old", "old", "old"]
+
+
+def test_a_large_file_can_be_followed_to_its_end(session, project):
+    write_files(project, {"log": ("x" * 1023 + "\n") * 11_000})
+    last, past = run_all(session, read("log", offset=11_000), read("log", offset=11_001))
+    assert last["text"].endswith("offset=11001.]")
+    assert past["text"] == "[The file has 11,000 lines.]"
