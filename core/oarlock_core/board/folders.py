@@ -194,7 +194,7 @@ class Folders:
 
     async def refuse_unsaved(self, task: Task) -> None:
         changes = self._journalled(self._ledger.tasks.session_ids(task.card.id))
-        written = {change.path for change in changes if not change.by_command}
+        written = {c.path for c in changes if not (c.by_command or Path(c.path).is_absolute())}
         await in_thread(worktrees.refuse_unsaved, self.site(task), written)
 
     async def remove(self, task_id: str, discard: bool, merged: str | None = None) -> None:

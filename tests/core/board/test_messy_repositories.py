@@ -103,3 +103,12 @@ def test_a_commit_that_a_hook_refuses_leaves_the_users_index_alone(board, reposi
     before = git(repository, "status", "--short")
     assert refusal(task.call, "task.merge").params["detail"] == "lint failed"
     assert git(repository, "status", "--short") == before
+
+
+def test_a_file_written_outside_the_worktree_does_not_keep_it(board, repository):
+    calls = [write("new.txt", "work"), write(repository.parent / "report", "elsewhere")]
+    task = board.add("Write", Reply(calls=calls), Reply("Done."))
+    board.start(task, mode="unrestricted")
+    task.settle()
+    task.call("task.merge")
+    assert (task.problem, task.place) == (None, None)
