@@ -51,8 +51,14 @@ class Workspace:
         """Not cancellable once begun. The caller journals the steps before it next waits."""
         batches = self.batches
         self.announce(steps)
-        with trio.CancelScope(shield=True):
-            await trio.to_thread.run_sync(batches.apply, steps, self.session_id)
+        try:
+            with trio.CancelScope(shield=True):
+                await trio.to_thread.run_sync(batches.apply, steps, self.session_id)
+        except OarlockError as error:
+            # Nothing was written, so a roll-back could only take someone else's save.
+            if error.problem.code == "undo_conflict":
+                self.announce([])
+            raise
 
     async def tend_snapshots(self) -> None:
         """Runs beside a turn, so that its first command need not wait for a first snapshot."""

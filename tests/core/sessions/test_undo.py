@@ -87,7 +87,10 @@ def test_a_batch_that_cannot_finish_is_taken_back(session, project):
     assert picture(project) == before
 
 
-def test_a_save_just_before_the_write_is_not_lost(session, project, monkeypatch):
+@pytest.mark.parametrize("hard_linked", [False, True])
+def test_a_save_just_before_the_write_is_not_lost(session, project, monkeypatch, hard_linked):
+    if hard_linked:
+        (project.parent / "twin").hardlink_to(project / "a")
     result = session.run(edit("a", "line a", "x"))
     apply = Batches.apply
 
