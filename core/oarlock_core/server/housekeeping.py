@@ -6,11 +6,14 @@ import trio
 
 from ..protocol.app import DiskUse
 from ..protocol.errors import OarlockError
+from ..protocol.stamps import new_id
 from ..protocol.tasks import ACTIVE
 from ..sessions import Services, Sessions
 from ..store.board_tasks import TaskTable
 from ..store.folder import DataFolder, size_of
 from ..workspace.files import remove_tree
+
+DISCARDED = "discarded-"
 
 
 async def disk_use(folder: DataFolder) -> DiskUse:
@@ -36,13 +39,24 @@ async def clean_up(services: Services, sessions: Sessions) -> None:
     in_use = [services.machine.snapshots(p) for p in projects if folder.snapshots_of(p).exists()]
     unused = set(folder.snapshots.iterdir()) - {folder.snapshots_of(path) for path in projects}
     services.machine.forget_all_but(projects)
+    left_over = list(folder.path.glob(f"{DISCARDED}*"))
+    trees = (*unused, folder.caches, folder.scratch)
+    aside = [_set_aside(tree, folder) for tree in trees if tree.is_dir() and not tree.is_symlink()]
 
     def remove() -> None:
         for snapshots in in_use:
             snapshots.trim(needed)
         store.blobs.keep_only(needed)
-        for tree in (*unused, folder.caches, folder.scratch):
+        for tree in (*left_over, *aside):
             remove_tree(tree)
 
     await trio.to_thread.run_sync(remove)
     store.database.shrink()
+
+
+def _set_aside(tree: Path, folder: DataFolder) -> Path:
+    """Removing takes a while, and a turn that begins meanwhile must keep the folders it makes."""
+    try:
+        return tree.rename(folder.path / f"{DISCARDED}{new_id()}")
+    except OSError:
+        return tree

@@ -2,6 +2,7 @@ import os
 import random
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 import pytest
@@ -20,9 +21,10 @@ from tests.support.calls import (
     undo,
     write,
 )
-from tests.support.driver import CoreProcess, Refusal, until
+from tests.support.driver import PATIENCE_S, CoreProcess, Refusal, until
 from tests.support.repositories import git, make_repository, write_files
 
+from oarlock_core.server import housekeeping
 from oarlock_core.workspace import measuring, snapshots, watcher
 
 START = {"a": "x\r\n", "b": b"\0x\xff", "d/a": "x\n" * 3, "d/e/新 -f": "x"}
@@ -269,3 +271,21 @@ def test_undo_keeps_the_only_copy_of_a_file_moved_out_of_an_ignored_folder(sessi
     assert ("ignored_folder", "data/") in notes(result)
     undo(session, result)
     assert set(picture(project)) == {".gitignore", "data", "in", "in/raw.csv", "old"}
+
+
+def test_a_turn_that_begins_during_a_clean_up_keeps_its_folders(core, session, monkeypatch):
+    begun, go_on, remove_tree = threading.Event(), threading.Event(), housekeeping.remove_tree
+
+    def remove_later(tree):
+        begun.set()
+        go_on.wait(PATIENCE_S)
+        remove_tree(tree)
+
+    monkeypatch.setattr(housekeeping, "remove_tree", remove_later)
+    session.run(bash('touch "$TMPDIR/old"'))
+    cleaning = core.start("storage.clean")
+    until(begun.is_set, "the clean-up")
+    session.run(bash('touch "$TMPDIR/new"'))
+    go_on.set()
+    cleaning.result(PATIENCE_S)
+    assert session.run(bash('ls "$TMPDIR"'))["text"] == "new"
