@@ -1,6 +1,7 @@
 """The sessions of one data folder, loaded as they are needed."""
 
 import contextlib
+import os
 from pathlib import Path
 from typing import get_args
 
@@ -27,9 +28,9 @@ POLL_S = 1
 
 
 def resolve_project(path: str) -> Path:
-    if not path or "\0" in path or not (folder := Path(path).expanduser()).is_dir():
+    if "\0" in path or not os.path.isdir(folder := os.path.expanduser(path)):
         raise OarlockError("folder_missing", path=path)
-    return folder.resolve()
+    return Path(folder).resolve()
 
 
 class Sessions:
@@ -127,6 +128,8 @@ class Sessions:
         for each in deleted:
             self._services.emit(SessionDeleted(each))
             await trio.to_thread.run_sync(remove_tree, self._store.folder.scratch / each)
+            with contextlib.suppress(OSError):
+                (self._store.folder.locks / each).unlink()
 
     def search(self, query: str) -> list[SearchHit]:
         hits = self._store.search.find(query, MAX_HITS * 2)

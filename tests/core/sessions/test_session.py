@@ -164,3 +164,14 @@ def test_a_long_session_loads_in_pages(own_env, model, project):
                 break
             page = session.call("session.entries", position=positions[0])
         assert positions == list(range(1, 1001))
+
+
+def test_a_folder_of_an_unknown_user_is_named_as_missing(core):
+    with pytest.raises(Refusal, match="folder_missing"):
+        core.call("project.open", path="~no-such-user/code")
+
+
+def test_a_deleted_session_leaves_no_file_behind(core, session):
+    session.turn("Hello", Reply("Hi"))
+    session.call("session.delete")
+    assert list(core.core.services.store.folder.path.rglob(session.id)) == []
