@@ -54,10 +54,11 @@ async def ask_approval(session_id: str, prompt: ApprovalPrompt) -> Approve:
         note(f"  {prompt.details}")
     if prompt.reason:
         note(f"  The agent's reason: {prompt.reason}")
-    for line in (
-        line for hunk in (prompt.preview.hunks if prompt.preview else ()) for line in hunk.lines
-    ):
-        note(f"  {line}", DIFF_COLOURS.get(line[0]))
+    if preview := prompt.preview:
+        for line in (line for hunk in preview.hunks for line in hunk.lines):
+            note(f"  {line}", DIFF_COLOURS.get(line[0]))
+        if preview.truncated:
+            note(f"  The rest is not shown; in all +{preview.added} −{preview.removed}.", colour)
     if prompt.dangerous:
         question, choices = "Allow anyway? Type yes", {"yes": CHOICES["yes"]}
     else:

@@ -33,3 +33,10 @@ def test_with_no_terminal_a_question_is_a_refusal(model, oarlock, project, tmp_p
     assert oarlock("run", "Write").returncode == 0
     assert ((tmp_path / "outside").exists(), (project / "inside").exists()) == (False, True)
     assert b"nobody is there to ask" in model.bodies[-1]
+
+
+def test_a_preview_that_was_cut_says_so(model, env, project):
+    model.add(Reply(calls=[write("long", "line\n" * 500)]), Reply("Done."))
+    with Terminal(env, project, "run", "--mode", "ask", "Write") as terminal:
+        assert "rest is not shown; in all +500 −0" in terminal.answer("Allow?", "n")
+        assert terminal.exit_code() == 0
