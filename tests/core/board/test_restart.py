@@ -21,11 +21,12 @@ def test_after_a_kill_the_queue_goes_on_and_nothing_runs_twice(own_env, model, r
         board.start(preparing, queued)
         until(lambda: preparing.place and (preparing.folder / "begun").exists(), "the set-up")
         board.call("board.configure_project", setup="true")
-        (checking.folder / "go").touch()
+        go = checking.folder / "go"
         assert queued.state == "queued"
     finally:
         killed.kill()
         release.set()
+    go.touch()
 
     with CoreThread(model) as core:
         board = BoardClient(core, repository, agents)
@@ -44,8 +45,8 @@ def test_two_cores_share_the_queue_and_its_limit(core, board, repository, model,
     core.call("board.set_limit", limit=2)
     holds = [held("true") for _ in range(4)]
     tasks = [board.add(f"Shared {number}", *steps) for number, (_, steps) in enumerate(holds)]
+    board.start(*tasks)  # First, or the other core could be the one to take up the first task.
     with CoreThread(model) as other:
-        board.start(*tasks)
         until(lambda: len(model.requests) == 4, "two agents")
         assert refusal(other.call, "task.start", task_ids=[tasks[0].id]).code == "task_busy"
         assert refusal(other.call, "task.stop", task_id=tasks[0].id).code == "task_elsewhere"

@@ -1,12 +1,13 @@
 import json
 
 import pytest
-from tests.support.driver import CoreProcess, CoreThread, Refusal, until
+from tests.support.driver import PATIENCE_S, CoreProcess, CoreThread, Refusal, until
 from tests.support.peers import actor
 from tests.support.processes import descendants, survivors
 
 from oarlock_core.integrations import acp_agent
 from oarlock_core.scripted import Reply
+from oarlock_core.sessions import external
 
 
 @pytest.fixture
@@ -126,13 +127,16 @@ def test_a_session_moves_between_a_model_and_an_agent(driven, model, heard):
     assert "heron" in heard("prompt")[-1][0]
 
 
-def test_stop_ends_it_even_if_it_does_not_listen(driven, project, heard):
+def test_stop_ends_it_even_if_it_does_not_listen(driven, project, heard, monkeypatch):
+    patience = external.STOP_PATIENCE_S
+    monkeypatch.setattr(external, "STOP_PATIENCE_S", PATIENCE_S)  # This one listens, in its time.
     act(driven, ["say", "Asking"], ["run", "touch never"], ["wait", True]).prompt()
     driven.call("turn.stop")
     assert driven.wait()["outcome"] == "cancelled"
     assert (heard("cancelled"), heard("answer")) == ([None], ["cancelled"])
     assert driven.entries("tool_result")[-1]["status"] == "interrupted"
 
+    monkeypatch.setattr(external, "STOP_PATIENCE_S", patience)
     act(driven, ["quietly", "touch half; setsid sleep 600 &"], ["say", "Busy"], ["wait", False])
     until(lambda: driven.snapshot()["draft"], "its words")
     tree = [heard("started")[-1]["pid"]]

@@ -25,6 +25,7 @@ from tests.support.driver import PATIENCE_S, CoreProcess, Refusal, until
 from tests.support.repositories import git, make_repository, write_files
 
 from oarlock_core.server import housekeeping
+from oarlock_core.store import DataFolder, Store
 from oarlock_core.workspace import measuring, snapshots, watcher
 
 START = {"a": "x\r\n", "b": b"\0x\xff", "d/a": "x\n" * 3, "d/e/新 -f": "x"}
@@ -190,9 +191,8 @@ def test_cleaning_up_keeps_what_can_be_undone(core, session, project):
 def test_a_retired_project_keeps_only_what_is_needed_and_can_return(core, session, project):
     write_files(project, {"a": "old", "blob": os.urandom(100_000)})
     result = session.run(bash("echo new > a"))
-    services = core.core.services
-    stored = services.machine.snapshots(project)
-    stored.retire(services.store.sessions.hashes_in_use())
+    stored = core.core.services.machine.snapshots(project)
+    stored.retire(Store(DataFolder.from_environment()).sessions.hashes_in_use())
     assert stored.table.stored_bytes() < 1000
     undo(session, result, session.run(bash("rm blob")))
     assert ((project / "a").read_text(), (project / "blob").stat().st_size) == ("old", 100_000)
@@ -245,7 +245,6 @@ def test_a_crash_in_an_undo_is_rolled_back_at_the_next_start(
             undo(session, result)
     assert [(project / name).read_text() for name in ("a", "z")] == ["old", "new\n"]
     core = request.getfixturevalue("core")
-    until(lambda: not core.core.services.store.sessions.unfinished(), "the roll-back")
     assert picture(project) == after
     undo(core.attach(session.id), result)
     assert picture(project) == before
