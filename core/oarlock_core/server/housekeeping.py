@@ -6,7 +6,7 @@ import trio
 
 from ..protocol.app import DiskUse
 from ..protocol.errors import OarlockError
-from ..protocol.stamps import new_id
+from ..protocol.stamps import new_id, now_ms
 from ..protocol.tasks import ACTIVE
 from ..sessions import Services, Sessions
 from ..store.board_tasks import TaskTable
@@ -34,7 +34,7 @@ async def clean_up(services: Services, sessions: Sessions) -> None:
     tasks = TaskTable(store.database).in_states(ACTIVE)
     if tasks or sessions.any_in_use or store.sessions.unfinished():
         raise OarlockError("session_busy")
-    needed = store.sessions.hashes_in_use()
+    as_of, needed = now_ms(), store.sessions.hashes_in_use()
     projects = {Path(path) for path in store.sessions.projects()}
     in_use = [services.machine.snapshots(p) for p in projects if folder.snapshots_of(p).exists()]
     unused = set(folder.snapshots.iterdir()) - {folder.snapshots_of(path) for path in projects}
@@ -45,7 +45,7 @@ async def clean_up(services: Services, sessions: Sessions) -> None:
 
     def remove() -> None:
         for snapshots in in_use:
-            snapshots.trim(needed)
+            snapshots.trim(needed, as_of)
         store.blobs.keep_only(needed)
         for tree in (*left_over, *aside):
             remove_tree(tree)

@@ -106,14 +106,17 @@ class SnapshotTable:
         with self._lock:
             return int(self._database.value("SELECT total(size) FROM ages"))
 
-    def trim(self, current: Container[str], budget: int, needed: Container[str] | None) -> None:
-        """Drops old versions past the budget, oldest first, and any that is not `needed`."""
+    def trim(
+        self, current: Container[str], budget: int, needed: Container[str], as_of: int
+    ) -> None:
+        """Drops old versions past the budget, oldest first, and those that were not `needed` at
+        the time `as_of` and have not been touched since."""
         with self._lock:
-            rows = self._database.run("SELECT hash, size FROM ages ORDER BY touched_at DESC")
+            sql = "SELECT hash, size, touched_at FROM ages ORDER BY touched_at DESC"
             dropped = []
-            for name, size in rows:
+            for name, size, touched_at in self._database.run(sql):
                 if name not in current:
-                    wanted = needed is None or name in needed
+                    wanted = name in needed or touched_at > as_of
                     budget -= size if wanted else 0
                     if budget < 0 or not wanted:
                         dropped.append(name)

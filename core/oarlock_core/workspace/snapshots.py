@@ -190,15 +190,15 @@ class Snapshots:
             for piece in _without(FileChange("", path, before, after, True), others.get(path, []))
         ]
 
-    def trim(self, needed: Container[str] | None = None) -> None:
-        """Keeps within the budget. With `needed`, also drops what no journal names."""
+    def trim(self, needed: Container[str] = (), as_of: int = 0) -> None:
+        """Keeps within the budget. Also drops what no journal `needed` at the time `as_of`."""
         with self._lock:
             stored = self.table.stored_bytes()
-            due = needed is not None or stored - self._trimmed_at >= BUDGET_BYTES / 10
+            due = as_of or stored - self._trimmed_at >= BUDGET_BYTES / 10
             if not due or any(recording.wanted for recording in self._recordings):
                 return
             tree = self._tree or Tree(self._project, self.table, self._hidden)
-            self.table.trim({node.hash for _, node in tree.nodes()}, BUDGET_BYTES, needed)
+            self.table.trim({node.hash for _, node in tree.nodes()}, BUDGET_BYTES, needed, as_of)
             if tree is not self._tree:
                 tree.close()
             self._trimmed_at = self.table.stored_bytes()
@@ -208,7 +208,7 @@ class Snapshots:
         with self._lock:
             self._close()
             self.table.forget_listings()
-            self.table.trim((), BUDGET_BYTES, needed)
+            self.table.trim((), BUDGET_BYTES, needed, now_ms())
 
     def rest(self) -> None:
         """Stops watching the project, unless it is in use. Never waits."""

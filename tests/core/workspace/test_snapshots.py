@@ -288,3 +288,24 @@ def test_a_turn_that_begins_during_a_clean_up_keeps_its_folders(core, session, m
     go_on.set()
     cleaning.result(PATIENCE_S)
     assert session.run(bash('ls "$TMPDIR"'))["text"] == "new"
+
+
+def test_an_edit_made_during_a_clean_up_can_be_undone(core, session, project, monkeypatch):
+    begun, go_on, trim = threading.Event(), threading.Event(), snapshots.Snapshots.trim
+
+    def trim_later(stored, *arguments):
+        if arguments:  # A turn's own trim has none.
+            begun.set()
+            go_on.wait(PATIENCE_S)
+        trim(stored, *arguments)
+
+    monkeypatch.setattr(snapshots.Snapshots, "trim", trim_later)
+    write_files(project, {"a": "old"})
+    session.run(bash("true"))
+    cleaning = core.start("storage.clean")
+    until(begun.is_set, "the clean-up")
+    result = session.run(bash("echo new > a"))
+    go_on.set()
+    cleaning.result(PATIENCE_S)
+    undo(session, result)
+    assert (project / "a").read_text() == "old"
