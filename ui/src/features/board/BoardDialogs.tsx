@@ -1,8 +1,8 @@
 import { useTranslation } from "react-i18next";
 import type { BoardProject } from "@/bridge";
+import { ActionDialog } from "@/features/shell/ActionDialog";
 import { inert } from "@/lib/inert";
 import { closeDialog, deleteProject, startTasks, useBoard } from "@/state/board";
-import { ActionDialog } from "./ActionDialog";
 import { AgentChoices } from "./AgentChoices";
 import { ProjectDialog } from "./ProjectDialog";
 import { NewTaskDialog } from "./TaskForm";

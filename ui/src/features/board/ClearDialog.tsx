@@ -1,9 +1,9 @@
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { type Task, toFailure } from "@/bridge";
+import { ActionDialog } from "@/features/shell/ActionDialog";
 import { inert } from "@/lib/inert";
 import { clearTask } from "@/state/board";
-import { ActionDialog } from "./ActionDialog";
 
 type Props = { what: "delete" | "remove_worktree"; task: Task; onClose(): void };
 

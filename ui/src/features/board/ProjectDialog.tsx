@@ -5,6 +5,7 @@ import type { BoardProject } from "@/bridge";
 import { Button, IconButton } from "@/components/Button";
 import { AreaField, Badge, Captioned, Field } from "@/components/Field";
 import { Path } from "@/components/Path";
+import { ActionDialog } from "@/features/shell/ActionDialog";
 import { FailureNotice } from "@/features/shell/Failures";
 import {
   addRepository,
@@ -14,7 +15,6 @@ import {
   removeRepository,
 } from "@/state/board";
 import { useAction } from "@/state/hooks";
-import { ActionDialog } from "./ActionDialog";
 
 function Repositories({ project }: { project: BoardProject }) {
   const { t } = useTranslation();

@@ -3,6 +3,7 @@ import { useTranslation } from "react-i18next";
 import type { BoardProject, Column, Task } from "@/bridge";
 import { AreaField, Captioned, Field } from "@/components/Field";
 import { Select } from "@/components/Select";
+import { ActionDialog } from "@/features/shell/ActionDialog";
 import { inert } from "@/lib/inert";
 import {
   closeDialog,
@@ -16,7 +17,6 @@ import {
   type TaskFields,
   useBoard,
 } from "@/state/board";
-import { ActionDialog } from "./ActionDialog";
 import { PRIORITY_ICONS } from "./marks";
 
 const BLANK: TaskFields = {

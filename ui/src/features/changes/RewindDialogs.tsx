@@ -1,13 +1,13 @@
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Compaction, UserMessage } from "@/bridge";
-import { Dialog } from "@/components/Dialog";
 import { TextArea, Tick } from "@/components/Field";
+import { ActionDialog } from "@/features/shell/ActionDialog";
 import { FailureNotice } from "@/features/shell/Failures";
 import { inert } from "@/lib/inert";
 import { isPlainEnter } from "@/lib/keys";
 import { closeOverlay, lengthFailure, queries, resend, rewind } from "@/state/controller";
-import { useAction, useQuery } from "@/state/hooks";
+import { useQuery } from "@/state/hooks";
 import { isBlank } from "@/state/selectors";
 import { FilePicker } from "./FilePicker";
 import { visible } from "./files";
@@ -50,16 +50,13 @@ export function RewindDialog({
     entry.id,
     entry.kind === "user",
   );
-  const { busy, failure, run } = useAction();
   return (
-    <Dialog
+    <ActionDialog
       title={t(entry.kind === "user" ? "rewind.title" : "rewind.compactionTitle")}
       confirm={t("rewind.confirm")}
-      disabled={busy || loading || !(conversation || files)}
+      disabled={loading || !(conversation || files)}
       onClose={closeOverlay}
-      onConfirm={() =>
-        run(() => rewind(sessionId, entry, { conversation, files, keep }).then(closeOverlay))
-      }
+      action={() => rewind(sessionId, entry, { conversation, files, keep })}
     >
       {entry.kind === "user" && entry.text && (
         <p className="wrap-anywhere line-clamp-2 border-line-strong border-l-2 pl-3 text-ink">
@@ -77,8 +74,7 @@ export function RewindDialog({
         </Tick>
         {controls}
       </div>
-      <FailureNotice failure={failure} />
-    </Dialog>
+    </ActionDialog>
   );
 }
 
@@ -86,18 +82,15 @@ export function ResendDialog({ sessionId, entry }: { sessionId: string; entry: U
   const { t } = useTranslation();
   const [text, setText] = useState(entry.text);
   const { files, keep, loading, controls } = useFileChoice(sessionId, entry.id, true);
-  const { busy, failure, run } = useAction();
   const edited = { ...entry, text };
   const tooLong = lengthFailure(text);
   return (
-    <Dialog
+    <ActionDialog
       title={t("rewind.resendTitle")}
       confirm={t("rewind.resend")}
-      disabled={busy || loading || isBlank(edited) || tooLong !== null}
+      disabled={loading || isBlank(edited) || tooLong !== null}
       onClose={closeOverlay}
-      onConfirm={() =>
-        run(() => resend(sessionId, edited, { conversation: true, files, keep }).then(closeOverlay))
-      }
+      action={() => resend(sessionId, edited, { conversation: true, files, keep })}
     >
       <p>{t("rewind.resendBody")}</p>
       <TextArea
@@ -115,7 +108,7 @@ export function ResendDialog({ sessionId, entry }: { sessionId: string; entry: U
         className="text-base"
       />
       <div className="space-y-1.5">{controls}</div>
-      <FailureNotice failure={tooLong ?? failure} />
-    </Dialog>
+      <FailureNotice failure={tooLong} />
+    </ActionDialog>
   );
 }

@@ -3,9 +3,9 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { AgentListing, ExternalAgent } from "@/bridge";
 import { Button, CopyButton } from "@/components/Button";
-import { Dialog } from "@/components/Dialog";
 import { Field } from "@/components/Field";
 import { Panel } from "@/features/settings/Panel";
+import { ActionDialog } from "@/features/shell/ActionDialog";
 import { FailureNotice, Loaded } from "@/features/shell/Failures";
 import { adoptModel } from "@/state/defaultModel";
 import { useAction } from "@/state/hooks";
@@ -26,20 +26,14 @@ function AgentDialog(props: { agent: ExternalAgent; taken: string[]; onClose(): 
   const { agent, taken, onClose } = props;
   const [name, setName] = useState(agent.name);
   const { fields, program } = useProgramFields(agent, "my-agent --acp");
-  const { busy, failure, run } = useAction();
-
-  async function save() {
-    await add({ ...agent, ...program, id: agent.id || freeId(name, taken), name: name.trim() });
-    onClose();
-  }
-
+  const id = agent.id || freeId(name, taken);
   return (
-    <Dialog
+    <ActionDialog
       title={t(agent.id ? "integrations.agents.edit" : "integrations.agents.add")}
       confirm={t("integrations.save")}
-      disabled={busy || !name.trim() || !program}
+      disabled={!name.trim() || !program}
       onClose={onClose}
-      onConfirm={() => run(save)}
+      action={() => add({ ...agent, ...program, id, name: name.trim() })}
     >
       <Field
         data-autofocus
@@ -48,8 +42,7 @@ function AgentDialog(props: { agent: ExternalAgent; taken: string[]; onClose(): 
         onChange={(event) => setName(event.target.value)}
       />
       {fields}
-      <FailureNotice failure={failure} />
-    </Dialog>
+    </ActionDialog>
   );
 }
 

@@ -2,11 +2,10 @@ import { Ellipsis, Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { Button } from "@/components/Button";
-import { Dialog } from "@/components/Dialog";
 import { Menu, MenuItem } from "@/components/Menu";
+import { ActionDialog } from "@/features/shell/ActionDialog";
 import { cx } from "@/lib/cx";
 import { inert } from "@/lib/inert";
-import { attempt } from "@/state/controller";
 
 const DOTS = {
   good: "bg-status-success",
@@ -85,18 +84,15 @@ export function RowMenu(props: { name: string; onEdit(): void; remove(): Promise
         </MenuItem>
       </Menu>
       {removing && (
-        <Dialog
+        <ActionDialog
           danger
           title={`${t("settings.models.remove")} · ${name}`}
           confirm={t("settings.models.remove")}
           onClose={() => setRemoving(false)}
-          onConfirm={() => {
-            setRemoving(false);
-            void attempt(props.remove());
-          }}
+          action={props.remove}
         >
           <p>{t("integrations.removeBody")}</p>
-        </Dialog>
+        </ActionDialog>
       )}
     </>
   );

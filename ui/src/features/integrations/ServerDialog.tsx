@@ -1,10 +1,8 @@
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { McpEntry, McpServer } from "@/bridge";
-import { Dialog } from "@/components/Dialog";
 import { AreaField, Field, Segmented } from "@/components/Field";
-import { FailureNotice } from "@/features/shell/Failures";
-import { useAction } from "@/state/hooks";
+import { ActionDialog } from "@/features/shell/ActionDialog";
 import { saveServer } from "@/state/integrations";
 import { useProgramFields } from "./ProgramFields";
 import { joinPairs, splitPairs } from "./words";
@@ -28,23 +26,17 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
   const [url, setUrl] = useState(old.url);
   const [headerLines, setHeaderLines] = useState(joinPairs(old.headers, ": "));
   const { fields, program } = useProgramFields(old, "npx -y @playwright/mcp");
-  const { busy, failure, run } = useAction();
   const headers = splitPairs(headerLines, ":");
   const remote = url.trim() && headers ? { url: url.trim(), headers } : null;
   const way = kind === "url" ? remote : program && { ...program, cwd: old.cwd };
-
-  async function save() {
-    await saveServer(name, { ...BLANK, ...way, disabled: old.disabled }, server?.name ?? null);
-    onClose();
-  }
-
+  const entry = { ...BLANK, ...way, disabled: old.disabled };
   return (
-    <Dialog
+    <ActionDialog
       title={t(server ? "integrations.mcp.edit" : "integrations.mcp.add")}
       confirm={t("integrations.save")}
-      disabled={busy || !name.trim() || !way}
+      disabled={!name.trim() || !way}
       onClose={onClose}
-      onConfirm={() => run(save)}
+      action={() => saveServer(name, entry, server?.name ?? null)}
     >
       <Field
         data-autofocus
@@ -83,7 +75,6 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
           />
         </>
       )}
-      <FailureNotice failure={failure} />
-    </Dialog>
+    </ActionDialog>
   );
 }

@@ -3,14 +3,14 @@ import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Preset } from "@/bridge";
 import { Button } from "@/components/Button";
-import { Dialog } from "@/components/Dialog";
 import { Loading } from "@/components/Feedback";
 import { Field, Segmented } from "@/components/Field";
 import { Menu, MenuItem, MenuSeparator } from "@/components/Menu";
 import { freeId } from "@/features/integrations/words";
+import { ActionDialog } from "@/features/shell/ActionDialog";
 import { FailureNotice } from "@/features/shell/Failures";
 import { queries, saveProvider } from "@/state/controller";
-import { useAction, useQuery } from "@/state/hooks";
+import { useQuery } from "@/state/hooks";
 import { useApp } from "@/state/store";
 import { ProviderCard } from "./ProviderCard";
 
@@ -31,7 +31,6 @@ function AddDialog({
   const { t } = useTranslation();
   const [fields, setFields] = useState({ name: preset.name, base_url: preset.base_url, key: "" });
   const [wire, setWire] = useState(preset.wire);
-  const { busy, failure, run } = useAction();
   const bind = (field: keyof typeof fields) => ({
     value: fields[field],
     onChange: (event: { target: { value: string } }) =>
@@ -42,17 +41,16 @@ function AddDialog({
   async function add() {
     const id = preset.id || freeId(name, taken);
     await saveProvider({ id, name, wire, base_url, key: fields.key.trim() || null });
-    onClose();
     onAdded(id);
   }
 
   return (
-    <Dialog
+    <ActionDialog
       title={t("settings.models.add")}
       confirm={t("settings.models.saveAndTest")}
-      disabled={busy || !name || !base_url}
+      disabled={!name || !base_url}
       onClose={onClose}
-      onConfirm={() => run(add)}
+      action={add}
     >
       <Field
         data-autofocus={!preset.id || undefined}
@@ -86,8 +84,7 @@ function AddDialog({
         )}
         {...bind("key")}
       />
-      <FailureNotice failure={failure} />
-    </Dialog>
+    </ActionDialog>
   );
 }
 

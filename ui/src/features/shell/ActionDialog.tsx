@@ -1,7 +1,7 @@
 import type { ComponentProps } from "react";
 import { Dialog } from "@/components/Dialog";
-import { FailureNotice } from "@/features/shell/Failures";
 import { useAction } from "@/state/hooks";
+import { FailureNotice } from "./Failures";
 
 type Props = Omit<ComponentProps<typeof Dialog>, "onConfirm"> & { action(): Promise<unknown> };
 
