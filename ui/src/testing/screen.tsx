@@ -4,16 +4,15 @@ import { Tooltip } from "radix-ui";
 import type { ReactNode } from "react";
 import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 
-/** Returns a function that draws something else in its place. */
-export function render(first: ReactNode) {
+// Importing a screen inside a test compiles much of the page.
+vi.setConfig({ testTimeout: 30_000, hookTimeout: 30_000 });
+
+export function render(node: ReactNode) {
   const root = createRoot(document.body.appendChild(document.createElement("div")));
   onTestFinished(() => root.unmount());
-  const draw = (node: ReactNode) =>
-    flushSync(() => root.render(<Tooltip.Provider>{node}</Tooltip.Provider>));
-  draw(first);
-  return draw;
+  flushSync(() => root.render(<Tooltip.Provider>{node}</Tooltip.Provider>));
 }
 
 export function find(selector: string, text = ""): HTMLElement {
