@@ -50,6 +50,10 @@ export function MessageInput({ placeholder, onSend, onEscape, onFiles, onRefused
     editDraft(key, { text: input.current.value, [field]: [...draft[field], name] });
   });
   const list = useOptionList(suggestions.options, trigger?.query ?? "");
+  const empty = trigger && list.options.length === 0 && !suggestions.loading;
+  // `$HOME` and `/usr` are ordinary text, so only a bare sigil says that there is nothing.
+  const explains = empty && (trigger.sigil === "@" || trigger.query === "");
+  const listed = list.options.length > 0 || explains;
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: each session starts at its input.
   useEffect(() => {
@@ -76,7 +80,7 @@ export function MessageInput({ placeholder, onSend, onEscape, onFiles, onRefused
       event.preventDefault();
       onSend(event.altKey ? "queue" : "steer");
     } else if (event.key === "Escape" && !event.repeat) {
-      if (trigger) setDismissedAt(trigger.start);
+      if (trigger && (listed || suggestions.loading)) setDismissedAt(trigger.start);
       else onEscape();
     }
   }
@@ -98,12 +102,9 @@ export function MessageInput({ placeholder, onSend, onEscape, onFiles, onRefused
     event.preventDefault();
   }
 
-  const empty = trigger && list.options.length === 0 && !suggestions.loading;
-  // `$HOME` and `/usr` are ordinary text, so only a bare sigil says that there is nothing.
-  const explains = empty && (trigger.sigil === "@" || trigger.query === "");
   return (
     <>
-      {trigger && (list.options.length > 0 || explains) && (
+      {trigger && listed && (
         <div className={`${FLOATING} absolute inset-x-0 bottom-full mb-2 flex max-h-72 flex-col`}>
           <OptionList list={list} label={t(`composer.suggest.${NAMES[trigger.sigil]}`)} />
           {empty && (
