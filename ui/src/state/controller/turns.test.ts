@@ -60,6 +60,14 @@ test("a failed start keeps the text, shows no answer, and retries under the same
   expect((await app.take("turn.start")).params).toEqual(start.params);
 });
 
+test("a failed message that is not in the input outlives the next message", async () => {
+  void app.controller.send({ project: PROJECT, sessionId: "a" }, { text: "Edited and resent" });
+  await (await app.take("turn.start")).refuse("disk_full");
+  await send("Hello");
+  const texts = app.view("a").pending.map(({ message }) => message.text);
+  expect(texts).toEqual(["Edited and resent", "Hello"]);
+});
+
 test("a message that was stored just before the core died is not doubled", async () => {
   const start = await send("Hello");
   await app.receive(

@@ -7,9 +7,12 @@ import { draftOf, editDraft, editView, patch, viewOf } from "./edit";
 
 const idOf = (pending: Pending) => pending.message.request_id;
 
+/** The composer has kept the text of a failed message that came from it. */
+const isSuperseded = ({ state, revision }: Pending) => state === "failed" && revision !== null;
+
 export function addPending(state: State, pane: PaneKey, added: Pending): State {
   const others = viewOf(state, pane).pending.filter(
-    (pending) => pending.state !== "failed" && idOf(pending) !== idOf(added),
+    (pending) => !isSuperseded(pending) && idOf(pending) !== idOf(added),
   );
   return editView(state, pane, { pending: [...others, added] });
 }
