@@ -1,21 +1,12 @@
-import {
-  FolderPlus,
-  Layers,
-  MessagesSquare,
-  Settings,
-  SlidersHorizontal,
-  SquareKanban,
-  Trash2,
-} from "lucide-react";
+import { Layers, MessagesSquare, SlidersHorizontal, SquareKanban, Trash2 } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { BoardProject } from "@/bridge";
-import { IconButton } from "@/components/Button";
 import { Menu, MenuChoices, MenuItem } from "@/components/Menu";
-import { NavHeading, NavItem } from "@/features/sidebar/NavItem";
+import { NavItem } from "@/features/sidebar/NavItem";
+import { ProjectsHeading, SettingsItem } from "@/features/sidebar/SharedNav";
 import { inert } from "@/lib/inert";
-import { shortcut } from "@/lib/keys";
 import { addProject, leaveBoard, setLimit, showDialog, showProject, useBoard } from "@/state/board";
-import { attempt, openSettings } from "@/state/controller";
+import { attempt } from "@/state/controller";
 import { useApp } from "@/state/store";
 
 const LIMITS = [1, 2, 3, 4, 6, 8, 12, 16];
@@ -55,18 +46,7 @@ export function BoardNav() {
       <NavItem mark={<MessagesSquare />} onClick={leaveBoard}>
         {t("board.workbench")}
       </NavItem>
-      <NavHeading
-        action={
-          <IconButton
-            small
-            icon={FolderPlus}
-            label={t("board.addProject")}
-            onClick={() => attempt(addProject())}
-          />
-        }
-      >
-        {t("sidebar.projects")}
-      </NavHeading>
+      <ProjectsHeading label={t("board.addProject")} onClick={() => attempt(addProject())} />
       <div className="min-h-0 flex-1 space-y-px overflow-y-auto">
         {overview?.projects.map((project) => (
           <ProjectItem key={project.id} project={project} />
@@ -98,9 +78,7 @@ export function BoardNav() {
           </Menu>
         </>
       )}
-      <NavItem mark={<Settings />} keys={shortcut(",")} onClick={() => openSettings("models")}>
-        {t("settings.title")}
-      </NavItem>
+      <SettingsItem />
     </>
   );
 }

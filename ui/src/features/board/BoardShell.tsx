@@ -9,7 +9,7 @@ import { ConversationPane } from "@/features/conversation/ConversationPane";
 import { Banners } from "@/features/shell/Banners";
 import { FailureNotice } from "@/features/shell/Failures";
 import { Frame } from "@/features/shell/Frame";
-import { Progress } from "@/features/shell/Header";
+import { Progress, Title } from "@/features/shell/Header";
 import { inert } from "@/lib/inert";
 import {
   addProject,
@@ -78,15 +78,7 @@ function Header({ leading, project }: { leading: ReactNode; project?: BoardProje
           {t("board.back")}
         </Button>
       )}
-      <h1 className="flex min-w-0 flex-1 items-center gap-2">
-        {parent && (
-          <span className="max-w-56 shrink-0 truncate text-ink-muted">
-            {inert(parent)}
-            <span className="ml-2">/</span>
-          </span>
-        )}
-        <span className="truncate font-medium">{inert(place)}</span>
-      </h1>
+      <Title parent={parent} place={place} />
       <div className="@max-lg:hidden">{session && <Progress sessionId={session.id} />}</div>
     </header>
   );

@@ -24,6 +24,24 @@ export function Progress({ sessionId }: { sessionId: string }) {
   );
 }
 
+type TitleProps = { parent?: string; hint?: string; place: string };
+
+export function Title({ parent, hint, place }: TitleProps) {
+  return (
+    <h1 className="flex min-w-0 flex-1 items-center gap-2">
+      {parent && (
+        <>
+          <span title={hint} className="max-w-48 shrink-0 truncate text-ink-muted">
+            {inert(parent)}
+          </span>
+          <span className="text-ink-muted">/</span>
+        </>
+      )}
+      <span className="truncate font-medium">{inert(place)}</span>
+    </h1>
+  );
+}
+
 /** Says where you are and how far it has got. `leading` is the button of a folded sidebar. */
 export function Header({ leading }: { leading: ReactNode }) {
   const { t } = useTranslation();
@@ -38,20 +56,7 @@ export function Header({ leading }: { leading: ReactNode }) {
   return (
     <header className="flex h-11 shrink-0 items-center gap-3 border-b px-4">
       {leading}
-      <h1 className="flex min-w-0 flex-1 items-center gap-2">
-        {parent && (
-          <>
-            <span
-              title={settings ? undefined : project?.path}
-              className="max-w-48 shrink-0 truncate text-ink-muted"
-            >
-              {inert(parent)}
-            </span>
-            <span className="text-ink-muted">/</span>
-          </>
-        )}
-        <span className="truncate font-medium">{inert(place)}</span>
-      </h1>
+      <Title parent={parent} hint={settings ? undefined : project?.path} place={place} />
       {session && !settings && <Progress sessionId={session.id} />}
     </header>
   );

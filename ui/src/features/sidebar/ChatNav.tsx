@@ -1,19 +1,8 @@
-import {
-  Folder,
-  FolderOpen,
-  FolderPlus,
-  FolderX,
-  Search,
-  Settings,
-  SquareKanban,
-  SquarePen,
-  X,
-} from "lucide-react";
+import { Folder, FolderOpen, FolderX, Search, SquareKanban, SquarePen, X } from "lucide-react";
 import { useEffect, useMemo } from "react";
 import { useTranslation } from "react-i18next";
 import { Virtualizer } from "virtua";
 import type { Project } from "@/bridge";
-import { IconButton } from "@/components/Button";
 import { Loading } from "@/components/Feedback";
 import { MenuItem } from "@/components/Menu";
 import { inert } from "@/lib/inert";
@@ -24,7 +13,6 @@ import {
   forgetProject,
   newSession,
   openProject,
-  openSettings,
   pickProject,
   revealFile,
   showOverlay,
@@ -33,6 +21,7 @@ import { sessionsOf } from "@/state/selectors";
 import { useApp } from "@/state/store";
 import { NavHeading, NavItem } from "./NavItem";
 import { SessionItem } from "./SessionItem";
+import { ProjectsHeading, SettingsItem } from "./SharedNav";
 
 function ProjectItem({ project, active }: { project: Project; active: boolean }) {
   const { t } = useTranslation();
@@ -133,19 +122,11 @@ export function ChatNav() {
       <NavItem mark={<SquareKanban />} onClick={openBoard}>
         {t("sidebar.board")}
       </NavItem>
-      <NavHeading
-        action={
-          <IconButton
-            small
-            icon={FolderPlus}
-            label={t("sidebar.openFolder")}
-            keys={shortcut("O")}
-            onClick={() => attempt(pickProject())}
-          />
-        }
-      >
-        {t("sidebar.projects")}
-      </NavHeading>
+      <ProjectsHeading
+        label={t("sidebar.openFolder")}
+        keys={shortcut("O")}
+        onClick={() => attempt(pickProject())}
+      />
       <div className="max-h-[26vh] shrink-0 overflow-y-auto">
         {sorted.map((project) => (
           <ProjectItem key={project.path} project={project} active={project.path === active} />
@@ -162,9 +143,7 @@ export function ChatNav() {
           </>
         )}
       </div>
-      <NavItem mark={<Settings />} keys={shortcut(",")} onClick={() => openSettings("models")}>
-        {t("settings.title")}
-      </NavItem>
+      <SettingsItem />
     </>
   );
 }
