@@ -7,6 +7,7 @@ import { Drawer } from "@/components/Dialog";
 import { LineCounts } from "@/components/Diff";
 import { Empty } from "@/components/Feedback";
 import { totalLines } from "@/features/changes/files";
+import { useFileLimit } from "@/features/changes/useFileLimit";
 import { FailureNotice, Loaded } from "@/features/shell/Failures";
 import { boardQueries, editTask, isUnderWay, sendComments } from "@/state/board";
 import { attempt } from "@/state/controller";
@@ -14,7 +15,6 @@ import { useAction, useQuery } from "@/state/hooks";
 import { MergeDialog } from "./MergeDialog";
 import { Comment, type Commenting, keyOf, ReviewedFile } from "./ReviewedFile";
 
-const FILES_PER_STEP = 200;
 const OPEN_FILES = 12;
 const OPEN_LINES = 400;
 const TYPING_PAUSE_MS = 400;
@@ -52,7 +52,7 @@ function Files(props: { taskId: string; changes: TaskChanges; commenting?: Comme
   const { t } = useTranslation();
   const { changes, commenting } = props;
   const { files } = changes;
-  const [limit, setLimit] = useState(FILES_PER_STEP);
+  const [limit, more] = useFileLimit(files.length);
   const adrift = commenting?.comments.filter(({ path }) => !files.some((f) => f.path === path));
   return (
     <>
@@ -69,11 +69,7 @@ function Files(props: { taskId: string; changes: TaskChanges; commenting?: Comme
           startsOpen={index === 0 || (index < OPEN_FILES && file.added + file.removed < OPEN_LINES)}
         />
       ))}
-      {files.length > limit && (
-        <Button onClick={() => setLimit(limit + FILES_PER_STEP)}>
-          {t("changes.moreFiles", { count: Math.min(files.length - limit, FILES_PER_STEP) })}
-        </Button>
-      )}
+      {more && <Button {...more} />}
     </>
   );
 }

@@ -1,5 +1,4 @@
 import { FileDiff, Info } from "lucide-react";
-import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { ChangedFile, Uncaptured } from "@/bridge";
 import { Button } from "@/components/Button";
@@ -12,9 +11,9 @@ import { useApp } from "@/state/store";
 import { FileLabel } from "./FileLabel";
 import { isUndone, totalLines, visible } from "./files";
 import { UndoButtons } from "./UndoButtons";
+import { useFileLimit } from "./useFileLimit";
 
 const FIRST_FILES = 3;
-const FILES_PER_STEP = 200;
 const NAMED_SUBJECTS = 5;
 const LINE =
   "flex h-7 w-full items-center gap-2 px-3 text-left -outline-offset-2 hover:bg-paper-hover";
@@ -40,9 +39,9 @@ type Props = { sessionId: string; files: ChangedFile[]; uncaptured: Uncaptured[]
 
 export function ChangesCard({ sessionId, files, uncaptured }: Props) {
   const { t } = useTranslation();
-  const [limit, setLimit] = useState(FIRST_FILES);
   const undone = useApp((state) => historyOf(state, sessionId).undone);
   const shown = visible(files);
+  const [limit, more] = useFileLimit(shown.length, FIRST_FILES);
   const review = (focus?: string) => showOverlay({ kind: "review", sessionId, files, focus });
   if (shown.length === 0)
     return (
@@ -73,15 +72,13 @@ export function ChangesCard({ sessionId, files, uncaptured }: Props) {
             <FileLabel file={file} undone={isUndone(file, undone)} />
           </button>
         ))}
-        {shown.length > limit && (
+        {more && (
           <button
             type="button"
             aria-expanded={false}
             className={`${LINE} text-ink-muted text-xs`}
-            onClick={() => setLimit(limit + FILES_PER_STEP)}
-          >
-            {t("changes.moreFiles", { count: Math.min(shown.length - limit, FILES_PER_STEP) })}
-          </button>
+            {...more}
+          />
         )}
       </div>
       {uncaptured.length > 0 && (

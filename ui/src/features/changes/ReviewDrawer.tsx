@@ -15,8 +15,7 @@ import { useApp } from "@/state/store";
 import { FileLabel } from "./FileLabel";
 import { isUndone, totalLines, visible, withFolders } from "./files";
 import { UndoButtons } from "./UndoButtons";
-
-const FILES_PER_STEP = 200;
+import { FILES_PER_STEP, useFileLimit } from "./useFileLimit";
 
 type Props = { sessionId: string; files: ChangedFile[]; focus?: string };
 
@@ -79,7 +78,7 @@ export function ReviewDrawer({ sessionId, files, focus }: Props) {
     shown.findIndex((file) => file.path === focus),
     0,
   );
-  const [limit, setLimit] = useState(first + FILES_PER_STEP);
+  const [limit, more] = useFileLimit(shown.length, first + FILES_PER_STEP);
   const summary = (
     <>
       {t("changes.files", { count: shown.length })}
@@ -98,11 +97,7 @@ export function ReviewDrawer({ sessionId, files, focus }: Props) {
             first={index === first}
           />
         ))}
-        {shown.length > limit && (
-          <Button onClick={() => setLimit(limit + FILES_PER_STEP)}>
-            {t("changes.moreFiles", { count: Math.min(shown.length - limit, FILES_PER_STEP) })}
-          </Button>
-        )}
+        {more && <Button {...more} />}
       </div>
     </Drawer>
   );
