@@ -21,9 +21,9 @@ function Main() {
     return (
       <Boundary
         key={settings}
-        fallback={(error) => (
+        fallback={(error, retry) => (
           <div className="column pt-8">
-            <FailureNotice failure={toFailure(error)} />
+            <FailureNotice failure={toFailure(error)} onRetry={retry} />
           </div>
         )}
       >

@@ -1,6 +1,6 @@
 import { Component, type ReactNode } from "react";
 
-type Props = { fallback(error: unknown): ReactNode; children: ReactNode };
+type Props = { fallback(error: unknown, retry: () => void): ReactNode; children: ReactNode };
 
 /** Keeps a rendering bug from taking down more than its own part of the page. */
 export class Boundary extends Component<Props, { caught: { error: unknown } | null }> {
@@ -11,6 +11,8 @@ export class Boundary extends Component<Props, { caught: { error: unknown } | nu
   }
 
   override render() {
-    return this.state.caught ? this.props.fallback(this.state.caught.error) : this.props.children;
+    const { caught } = this.state;
+    if (!caught) return this.props.children;
+    return this.props.fallback(caught.error, () => this.setState({ caught: null }));
   }
 }

@@ -1,8 +1,7 @@
 import { Activity, SearchX } from "lucide-react";
 import { useMemo, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
-import { type RunStatus, toFailure } from "@/bridge";
-import { Boundary } from "@/components/Boundary";
+import type { RunStatus } from "@/bridge";
 import { Button } from "@/components/Button";
 import { Empty, Loading } from "@/components/Feedback";
 import { Input, Segmented } from "@/components/Field";
@@ -18,7 +17,7 @@ import { Today } from "./Today";
 const FILTERS = ["all", "running", "completed", "failed", "cancelled", "interrupted"] as const;
 const WIDTH = "mx-auto w-full max-w-270 px-6";
 
-function Runs() {
+export function RunsPage() {
   const { t } = useTranslation();
   const now = useMinutes();
   const dayStart = useRunFormat().dayStart(now);
@@ -88,21 +87,5 @@ function Runs() {
       </div>
       {openId && <RunDrawer runId={openId} onClose={() => setOpenId(undefined)} />}
     </>
-  );
-}
-
-export function RunsPage() {
-  const [attempt, setAttempt] = useState(0);
-  return (
-    <Boundary
-      key={attempt}
-      fallback={(error) => (
-        <div className={`${WIDTH} pt-6`}>
-          <FailureNotice failure={toFailure(error)} onRetry={() => setAttempt(attempt + 1)} />
-        </div>
-      )}
-    >
-      <Runs />
-    </Boundary>
   );
 }
