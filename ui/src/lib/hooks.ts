@@ -12,14 +12,14 @@ export function useMediaQuery(query: string): boolean {
   return useSyncExternalStore(subscribe, () => matchMedia(query).matches);
 }
 
-/** The time, each second while `ticking`. An idle window runs no timer. */
-export function useNow(ticking: boolean): number {
+/** The time, with a render at each interval while `ticking`. An idle window runs no timer. */
+export function useNow(ticking: boolean, intervalMs = 1000): number {
   const [, setTick] = useState(0);
   useEffect(() => {
     if (!ticking) return;
-    const timer = setInterval(() => setTick((tick) => tick + 1), 1000);
+    const timer = setInterval(() => setTick((tick) => tick + 1), intervalMs);
     return () => clearInterval(timer);
-  }, [ticking]);
+  }, [ticking, intervalMs]);
   return Date.now();
 }
 

@@ -1,5 +1,5 @@
 import { FoldVertical } from "lucide-react";
-import { type ReactNode, useEffect, useRef } from "react";
+import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import type { ContextItem, ContextReport, Region } from "@/bridge";
 import { Button } from "@/components/Button";
@@ -149,15 +149,8 @@ export function ContextDrawer({ sessionId }: { sessionId: string }) {
   const { t } = useTranslation();
   const format = useFormat();
   const { totals, activity } = useApp((state) => viewOf(state, sessionId).status);
-  const query = useQuery(queries.context, sessionId);
+  const query = useQuery(queries.context, sessionId, [totals.context_tokens, activity === null]);
   const { failure, run } = useAction();
-
-  const progress = `${totals.context_tokens} ${activity === null}`;
-  const reported = useRef(progress);
-  useEffect(() => {
-    if (reported.current !== progress) query.reload();
-    reported.current = progress;
-  }, [progress, query.reload]);
 
   const spent = [
     totals.tokens > 0 && t("context.spent", { tokens: format.tokens(totals.tokens) }),

@@ -6,9 +6,9 @@ import { Button } from "@/components/Button";
 import { Empty, Loading } from "@/components/Feedback";
 import { Input, Segmented } from "@/components/Field";
 import { FailureNotice } from "@/features/shell/Failures";
-import { useDebounced } from "@/lib/hooks";
+import { useDebounced, useNow } from "@/lib/hooks";
 import { useRunFormat } from "@/state/runs/format";
-import { useMinutes, useRuns } from "@/state/runs/hooks";
+import { useRuns } from "@/state/runs/hooks";
 import { PAGE_SIZE } from "@/state/runs/loads";
 import { RunCards } from "./RunCards";
 import { RunDrawer } from "./RunDrawer";
@@ -19,7 +19,8 @@ const WIDTH = "mx-auto w-full max-w-270 px-6";
 
 export function RunsPage() {
   const { t } = useTranslation();
-  const now = useMinutes();
+  // For relative times, and for midnight.
+  const now = useNow(true, 60_000);
   const dayStart = useRunFormat().dayStart(now);
   const [typed, setTyped] = useState("");
   const [status, setStatus] = useState<RunStatus | null>(null);

@@ -45,7 +45,8 @@ function ModelList({ models, whenEmpty }: { models: Model[]; whenEmpty: string }
 export function ProviderCard({ provider, isNew }: { provider: Provider; isNew: boolean }) {
   const { t } = useTranslation();
   const { id, name, wire, key_source } = provider;
-  const [address, setAddress] = useState(provider.base_url);
+  const [typedAddress, setAddress] = useState<string | null>(null);
+  const address = typedAddress ?? provider.base_url;
   const [key, setKey] = useState("");
   const [connected, setConnected] = useState(false);
   const [removing, setRemoving] = useState(false);
@@ -59,6 +60,7 @@ export function ProviderCard({ provider, isNew }: { provider: Provider; isNew: b
     if (edited)
       await saveProvider({ id, name, wire, base_url: address.trim(), key: key.trim() || null });
     setKey("");
+    setAddress(null);
     await checkProvider(id);
     await adoptModel(id);
     setConnected(true);
@@ -71,12 +73,7 @@ export function ProviderCard({ provider, isNew }: { provider: Provider; isNew: b
     setRemoving(false);
     setConnected(false);
     await removeProvider(id);
-  }
-
-  const [shownAddress, setShownAddress] = useState(provider.base_url);
-  if (shownAddress !== provider.base_url) {
-    setShownAddress(provider.base_url);
-    setAddress(provider.base_url);
+    setAddress(null);
   }
 
   const removal = t(builtIn ? "settings.models.reset" : "settings.models.remove");
@@ -138,6 +135,7 @@ export function ProviderCard({ provider, isNew }: { provider: Provider; isNew: b
           danger
           title={`${removal} · ${inert(name)}`}
           confirm={removal}
+          disabled={busy}
           onClose={() => setRemoving(false)}
           onConfirm={() => run(remove)}
         >

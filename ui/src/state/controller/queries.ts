@@ -7,7 +7,11 @@ export const diskUse = () => call("storage.usage", {});
 export const image = (hash: string) => call("image.get", { hash });
 export const grants = (project: string) => call("grant.list", { project });
 export const skills = (project: string | null) => call("skill.list", { project });
-export const context = (sessionId: string) => call("session.context", { session_id: sessionId });
+
+/** A change of `_version` has it read again. */
+export function context(sessionId: string, _version: unknown) {
+  return call("session.context", { session_id: sessionId });
+}
 
 export function skillText(project: string | null, name: string) {
   return call("skill.read", { project, name });

@@ -68,13 +68,3 @@ export function useRun(runId: string): Query<RunDetail> {
   const load = useCallback((held?: RunDetail) => loadRun(runId, held), [runId]);
   return useLive(load, stillRunning);
 }
-
-/** The time, with a render each minute for relative times and for midnight. */
-export function useMinutes(): number {
-  const [, setMinute] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => setMinute((minute) => minute + 1), 60_000);
-    return () => clearInterval(timer);
-  }, []);
-  return Date.now();
-}
