@@ -3,6 +3,7 @@ import { Dialog as Primitive } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { cx } from "@/lib/cx";
+import { mainInput } from "@/lib/focus";
 import { Button } from "./Button";
 import { FLOATING } from "./Menu";
 
@@ -32,7 +33,7 @@ export function Modal({
             event.preventDefault();
             if (document.activeElement !== document.body) return;
             const usable = opener?.isConnected && opener !== document.body;
-            (usable ? opener : document.querySelector<HTMLElement>("[data-main-input]"))?.focus();
+            (usable ? opener : mainInput())?.focus();
           }}
         >
           {children}

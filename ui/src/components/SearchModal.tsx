@@ -13,12 +13,6 @@ type Props = {
   children?: ReactNode;
 };
 
-/** Whether a label holds every word of what was typed. */
-export function matcher(text: string) {
-  const words = text.toLowerCase().split(/\s+/);
-  return (label: string) => words.every((word) => label.toLowerCase().includes(word));
-}
-
 /** A search field over a list of options. `children` stand below the list. */
 export function SearchModal({ title, text, options, onType, onClose, children }: Props) {
   const { t } = useTranslation();

@@ -16,7 +16,6 @@ import {
   locateRepository,
   matcher,
   NO_FILTER,
-  PRIORITIES,
   setView,
   showDialog,
   useBoard,
@@ -24,7 +23,7 @@ import {
 import { attempt } from "@/state/controller";
 import { useQuery } from "@/state/hooks";
 import { Lanes } from "./Lanes";
-import { PRIORITY_ICONS } from "./marks";
+import { priorityChoices } from "./marks";
 
 type Props = { project: BoardProject; cards: Record<string, Card> };
 
@@ -83,14 +82,7 @@ function Toolbar({ cards, filter }: Pick<Props, "cards"> & { filter: Filter }) {
         className={filter.priority ? "text-clay!" : undefined}
         shown={filter.priority ? undefined : t("board.priority")}
         value={filter.priority ?? ""}
-        choices={[
-          any,
-          ...PRIORITIES.map((value) => ({
-            value,
-            label: t(`board.priorities.${value}`),
-            icon: PRIORITY_ICONS[value],
-          })),
-        ]}
+        choices={[any, ...priorityChoices(t)]}
         onChange={(priority) => change({ priority: priority || null })}
       />
       <div className="ml-auto">

@@ -11,13 +11,12 @@ import {
   editTask,
   isUnderWay,
   NO_FILTER,
-  PRIORITIES,
   setView,
   showTask,
   type TaskFields,
   useBoard,
 } from "@/state/board";
-import { PRIORITY_ICONS } from "./marks";
+import { priorityChoices } from "./marks";
 
 const BLANK: TaskFields = {
   title: "",
@@ -105,14 +104,7 @@ function Fields(props: Props & { started?: boolean }) {
           <Select
             name={t("board.priority")}
             value={fields.priority ?? ""}
-            choices={[
-              { value: "" as const, label: t("board.noPriority") },
-              ...PRIORITIES.map((value) => ({
-                value,
-                label: t(`board.priorities.${value}`),
-                icon: PRIORITY_ICONS[value],
-              })),
-            ]}
+            choices={[{ value: "" as const, label: t("board.noPriority") }, ...priorityChoices(t)]}
             onChange={(priority) => change({ priority: priority || null })}
           />
         </Captioned>

@@ -1,3 +1,4 @@
+import type { TFunction } from "i18next";
 import {
   ArrowDown,
   ArrowUp,
@@ -22,7 +23,9 @@ import {
 import { useTranslation } from "react-i18next";
 import type { Column, Priority, TaskState, Work } from "@/bridge";
 import { LineCounts } from "@/components/Diff";
+import type { Choice } from "@/components/Menu";
 import { cx } from "@/lib/cx";
+import { PRIORITIES, stateOf } from "@/state/board";
 import { useFormat } from "@/state/hooks";
 
 export const COLUMN_ICONS: Record<Column, LucideIcon> = {
@@ -33,7 +36,7 @@ export const COLUMN_ICONS: Record<Column, LucideIcon> = {
   done: CircleCheck,
 };
 
-export const PRIORITY_ICONS: Record<Priority, LucideIcon> = {
+const PRIORITY_ICONS: Record<Priority, LucideIcon> = {
   urgent: Flame,
   high: ArrowUp,
   medium: Equal,
@@ -55,6 +58,14 @@ const STATES: Record<TaskState | "verified", [LucideIcon, string]> = {
   merged: [GitMerge, "text-ink-muted"],
 };
 
+export function priorityChoices(t: TFunction): Choice<Priority>[] {
+  return PRIORITIES.map((value) => ({
+    value,
+    label: t(`board.priorities.${value}`),
+    icon: PRIORITY_ICONS[value],
+  }));
+}
+
 export function PriorityMark({ priority, spelled }: { priority: Priority; spelled?: boolean }) {
   const { t } = useTranslation();
   const [Icon, name] = [PRIORITY_ICONS[priority], t(`board.priorities.${priority}`)];
@@ -70,7 +81,7 @@ export function PriorityMark({ priority, spelled }: { priority: Priority; spelle
 export function Standing({ work, className }: { work: Work; className?: string }) {
   const { t } = useTranslation();
   const format = useFormat();
-  const state = work.state === "ready" && work.verified ? "verified" : work.state;
+  const state = stateOf(work);
   const [Icon, tone] = STATES[state];
   const fixing = state === "running" && work.fixes > 0;
   return (

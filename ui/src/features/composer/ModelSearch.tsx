@@ -2,8 +2,9 @@ import { Pencil } from "lucide-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { Option } from "@/components/OptionList";
-import { matcher, SearchModal } from "@/components/SearchModal";
+import { SearchModal } from "@/components/SearchModal";
 import { inert } from "@/lib/inert";
+import { holdsWords } from "@/lib/search";
 import { useApp } from "@/state/store";
 
 const MOST_SHOWN = 100;
@@ -13,7 +14,7 @@ export function ModelSearch(props: { onChoose(model: string): void; onClose(): v
   const { t } = useTranslation();
   const providers = useApp((state) => state.stored.providers) ?? [];
   const [text, setText] = useState("");
-  const [typed, matches] = [text.trim(), matcher(text)];
+  const [typed, matches] = [text.trim(), holdsWords(text)];
   const choosing = (id: string) => () => {
     props.onChoose(id);
     props.onClose();

@@ -4,12 +4,13 @@ import { useTranslation } from "react-i18next";
 import type { SearchHit } from "@/bridge";
 import { Empty, Loading } from "@/components/Feedback";
 import type { Option } from "@/components/OptionList";
-import { matcher, SearchModal } from "@/components/SearchModal";
+import { SearchModal } from "@/components/SearchModal";
 import { FailureNotice } from "@/features/shell/Failures";
 import { useDebounced } from "@/lib/hooks";
 import { inert } from "@/lib/inert";
 import { shortcut } from "@/lib/keys";
 import { splitPath } from "@/lib/paths";
+import { holdsWords } from "@/lib/search";
 import { attempt, closeOverlay, openMessage, openSession, queries } from "@/state/controller";
 import { useFormat, useQuery } from "@/state/hooks";
 import { sessionsOf } from "@/state/selectors";
@@ -48,7 +49,7 @@ export function Palette({ searchOnly }: { searchOnly: boolean }) {
   const sessions = useApp((state) => state.stored.sessions);
   const project = useApp((state) => state.local.project);
   const typed = text.trim() !== "";
-  const matches = matcher(text);
+  const matches = holdsWords(text);
   const closing = (action: () => unknown) => () => {
     closeOverlay();
     action();

@@ -7,12 +7,13 @@ import { Badge, Input } from "@/components/Field";
 import { Menu, MenuItem } from "@/components/Menu";
 import { FailureNotice } from "@/features/shell/Failures";
 import { cx } from "@/lib/cx";
+import { mainInput } from "@/lib/focus";
 import { revealed } from "@/lib/inert";
 import { isComposing, isPlainEnter } from "@/lib/keys";
 import { approve } from "@/state/controller";
 import { useAction } from "@/state/hooks";
 import { ApprovalDetails } from "./ApprovalDetails";
-import { mainInput, usePromptFocus } from "./usePromptFocus";
+import { usePromptFocus } from "./usePromptFocus";
 
 function GrantButtons(props: { armed: boolean; onChoose(choice: ApprovalChoice): void }) {
   const { t } = useTranslation();

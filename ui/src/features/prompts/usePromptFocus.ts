@@ -1,11 +1,8 @@
 import { type RefObject, useEffect, useState } from "react";
+import { mainInput } from "@/lib/focus";
 
 /** A key or click that was already on its way when a card appeared must not answer it. */
 const ARMING_MS = 400;
-
-export function mainInput() {
-  return document.querySelector<HTMLTextAreaElement>("[data-main-input]");
-}
 
 function isOccupied(): boolean {
   const focused = document.activeElement;

@@ -5,6 +5,7 @@ import type { SessionInfo } from "@/bridge";
 import { Input } from "@/components/Field";
 import { MenuItem, MenuSeparator } from "@/components/Menu";
 import { cx } from "@/lib/cx";
+import { mainInput } from "@/lib/focus";
 import { inert } from "@/lib/inert";
 import { isComposing } from "@/lib/keys";
 import {
@@ -35,7 +36,7 @@ function Rename({ session, onDone }: { session: SessionInfo; onDone(): void }) {
         event.preventDefault();
         if (event.key === "Escape") event.currentTarget.value = session.title;
         event.currentTarget.blur();
-        document.querySelector<HTMLElement>("[data-main-input]")?.focus();
+        mainInput()?.focus();
       }}
     />
   );

@@ -1,6 +1,7 @@
 /** The board as it is drawn: a pure projection of the cards. */
 
-import type { Card, Column, Priority, TaskState } from "@/bridge";
+import type { Card, Column, Priority, TaskState, Work } from "@/bridge";
+import { holdsWords } from "@/lib/search";
 import type { Position, Slot } from "./reducer";
 
 export const COLUMNS: Column[] = ["backlog", "todo", "in_progress", "review", "done"];
@@ -15,16 +16,18 @@ export const NO_FILTER: Filter = { text: "", label: null, priority: null };
 
 export const isUnderWay = (card: Card) => BUSY.includes(card.work?.state);
 
+/** Work that is ready, and has passed its checks, says so. */
+export const stateOf = ({ state, verified }: Work) =>
+  state === "ready" && verified ? "verified" : state;
+
 /** `described` are the tasks whose description holds the filter's text. */
 export function matcher({ text, label, priority }: Filter, described: string[]) {
-  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  const matches = holdsWords(text);
   const found = new Set(described);
   return (card: Card) => {
     if (label && !card.labels.includes(label)) return false;
     if (priority && card.priority !== priority) return false;
-    if (words.length === 0 || found.has(card.id)) return true;
-    const shown = `#${card.id} ${card.title} ${card.labels.join(" ")}`.toLowerCase();
-    return words.every((word) => shown.includes(word));
+    return found.has(card.id) || matches(`#${card.id} ${card.title} ${card.labels.join(" ")}`);
   };
 }
 

@@ -3,10 +3,9 @@
 import type { Card } from "@/bridge";
 import { i18next } from "@/lib/i18n";
 import { inert } from "@/lib/inert";
-import { host } from "../controller/connection";
-import { showToast } from "../controller/toasts";
+import { callAttention } from "../controller/toasts";
 import { current } from "../store";
-import { isUnderWay } from "./columns";
+import { isUnderWay, stateOf } from "./columns";
 
 /** The session of each task that is under way, in any project. */
 const underWay = new Map<string, string | null>();
@@ -23,13 +22,9 @@ export function announceCard(card: Card) {
   }
   if (!underWay.delete(card.id)) return;
   if (work?.state !== "ready" && work?.state !== "failed" && work?.state !== "planned") return;
-  const state = work.state === "ready" && work.verified ? "verified" : work.state;
-  const words = { title: inert(card.title), body: i18next.t(`board.states.${state}`) };
+  const words = { title: inert(card.title), body: i18next.t(`board.states.${stateOf(work)}`) };
   const { mode, board, taskId } = current().local;
   const inSight =
     mode === "board" && board.projectId === card.project_id && (taskId ?? card.id) === card.id;
-  if (work.session_id && !inSight) {
-    showToast({ kind: "attention", id: work.session_id, sessionId: work.session_id, ...words });
-  }
-  if (!document.hasFocus()) host("notify", words).catch(console.warn);
+  callAttention(work.session_id, words, inSight);
 }

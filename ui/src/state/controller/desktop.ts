@@ -4,9 +4,10 @@ import type { SessionInfo } from "@/bridge";
 import { i18next } from "@/lib/i18n";
 import { inert } from "@/lib/inert";
 import { speaksForSession } from "../board/news";
+import { isShown } from "../selectors";
 import { current, useApp } from "../store";
 import { host } from "./connection";
-import { attempt, dismissToast, showToast } from "./toasts";
+import { attempt, callAttention, dismissToast } from "./toasts";
 
 export const openLink = (url: string) => attempt(host("link.open", { url }));
 export const revealFile = (path: string) => attempt(host("file.reveal", { path }));
@@ -44,9 +45,5 @@ export function announce(before: SessionInfo | undefined, session: SessionInfo) 
   const kind = news(before, session);
   if (!kind || (kind !== "waiting" && speaksForSession(session.id))) return;
   const words = { title: inert(session.title), body: i18next.t(`notify.${kind}`) };
-  const { sessionId, settings, agentId } = current().local;
-  if (sessionId !== session.id || settings || agentId) {
-    showToast({ kind: "attention", id: session.id, sessionId: session.id, ...words });
-  }
-  if (!document.hasFocus()) host("notify", words).catch(console.warn);
+  callAttention(session.id, words, isShown(current(), session.id));
 }

@@ -2,11 +2,12 @@ import { toFailure } from "@/bridge";
 import { newId } from "@/lib/id";
 import type { Toast } from "../local";
 import { current, setLocal } from "../store";
+import { host } from "./connection";
 
 const MOST_TOASTS = 3;
 
 /** A toast replaces an earlier one with the same id. */
-export function showToast(toast: Toast) {
+function showToast(toast: Toast) {
   const others = current().local.toasts.filter(({ id }) => id !== toast.id);
   setLocal({ toasts: [...others, toast].slice(-MOST_TOASTS) });
 }
@@ -17,6 +18,16 @@ export function dismissToast(id: string) {
 
 export function showSaved(path: string) {
   showToast({ kind: "saved", id: newId(), path });
+}
+
+/** A toast unless the session is in sight, and a notification unless the window has the focus. */
+export function callAttention(
+  sessionId: string | null,
+  words: { title: string; body: string },
+  inSight: boolean,
+) {
+  if (sessionId && !inSight) showToast({ kind: "attention", id: sessionId, sessionId, ...words });
+  if (!document.hasFocus()) host("notify", words).catch(console.warn);
 }
 
 export function reportFailure(error: unknown) {
