@@ -93,7 +93,3 @@ export type PaneKey = string;
 export function paneKey(place: Pick<Local, "project" | "sessionId"> & { taskId?: string | null }) {
   return place.sessionId ?? `new:${place.taskId ?? place.project}`;
 }
-
-export function activePane(local: Local): PaneKey {
-  return paneKey(local);
-}

@@ -1,39 +1,21 @@
-import { FileDiff, Info } from "lucide-react";
+import { FileDiff } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import type { ChangedFile, Uncaptured } from "@/bridge";
 import { Button } from "@/components/Button";
 import { LineCounts } from "@/components/Diff";
 import { Badge } from "@/components/Field";
-import { inert } from "@/lib/inert";
 import { showOverlay } from "@/state/controller";
 import { historyOf } from "@/state/selectors";
 import { useApp } from "@/state/store";
 import { FileLabel } from "./FileLabel";
 import { isUndone, totalLines, visible } from "./files";
+import { UncapturedNotes } from "./UncapturedNotes";
 import { UndoButtons } from "./UndoButtons";
 import { useFileLimit } from "./useFileLimit";
 
 const FIRST_FILES = 3;
-const NAMED_SUBJECTS = 5;
 const LINE =
   "flex h-7 w-full items-center gap-2 px-3 text-left -outline-offset-2 hover:bg-paper-hover";
-
-export function UncapturedNotes({ items }: { items: Uncaptured[] }) {
-  const { t } = useTranslation();
-  const reasons = [...new Set(items.map((item) => item.reason))];
-  return reasons.map((reason) => {
-    const all = items.filter((item) => item.reason === reason).map((item) => inert(item.subject));
-    const rest = all.length > NAMED_SUBJECTS ? ` +${all.length - NAMED_SUBJECTS}` : "";
-    return (
-      <p key={reason} className="wrap-anywhere flex gap-2 px-3 py-1.5 text-ink-muted text-xs">
-        <Info className="mt-0.5" />
-        {t(`changes.uncaptured.${reason}`, {
-          subject: all.slice(0, NAMED_SUBJECTS).join(", ") + rest,
-        })}
-      </p>
-    );
-  });
-}
 
 type Props = { sessionId: string; files: ChangedFile[]; uncaptured: Uncaptured[] };
 

@@ -76,7 +76,7 @@ function Warnings() {
       <FailureNotice failure={failure} onRetry={() => takeSnapshot(key)} />
       {elsewhere && <Notice tone="info">{t("conversation.elsewhere")}</Notice>}
       {missing && !readOnly && (
-        <Notice tone="warning">{t("errors.folder_missing", { path: project })}</Notice>
+        <Notice tone="warning">{t("errors.folder_missing", { path: inert(project) })}</Notice>
       )}
     </>
   );

@@ -7,12 +7,12 @@ import { Field } from "@/components/Field";
 import { Panel } from "@/features/settings/Panel";
 import { ActionDialog } from "@/features/shell/ActionDialog";
 import { FailureNotice, Loaded } from "@/features/shell/Failures";
-import { adoptModel } from "@/state/defaultModel";
+import { adoptModel } from "@/state/controller";
 import { useAction } from "@/state/hooks";
 import { checkAgent, removeAgent, saveAgent, useExternalAgents } from "@/state/integrations";
+import { freeId, joinCommand } from "./formText";
 import { useProgramFields } from "./ProgramFields";
 import { Group, Row, RowMenu } from "./Row";
-import { freeId, joinCommand } from "./words";
 
 const BLANK: ExternalAgent = { id: "", name: "", command: "", args: [], env: {} };
 

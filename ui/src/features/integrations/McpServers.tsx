@@ -12,10 +12,10 @@ import { inert } from "@/lib/inert";
 import { attempt, revealFile } from "@/state/controller";
 import { removeServer, restartServer, saveServer, useMcp } from "@/state/integrations";
 import { useApp } from "@/state/store";
+import { joinCommand } from "./formText";
 import { Group, Row, RowMenu, type Tone } from "./Row";
 import { ServerDialog } from "./ServerDialog";
 import { TrustNotice } from "./TrustNotice";
-import { joinCommand } from "./words";
 
 const TONES: Record<McpServer["state"], Tone> = {
   off: "quiet",

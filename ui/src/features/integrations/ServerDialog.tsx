@@ -4,8 +4,8 @@ import type { McpEntry, McpServer } from "@/bridge";
 import { AreaField, Field, Segmented } from "@/components/Field";
 import { ActionDialog } from "@/features/shell/ActionDialog";
 import { saveServer } from "@/state/integrations";
+import { joinPairs, splitPairs } from "./formText";
 import { useProgramFields } from "./ProgramFields";
-import { joinPairs, splitPairs } from "./words";
 
 const BLANK: McpEntry = {
   command: "",

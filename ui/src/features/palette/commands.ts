@@ -33,7 +33,7 @@ import { isBusy } from "@/state/selectors";
 import { useApp } from "@/state/store";
 
 /** `key` goes with Ctrl or Cmd; `slash` is its name in the composer. */
-export type Command = {
+type Command = {
   id: string;
   label: string;
   icon: LucideIcon;

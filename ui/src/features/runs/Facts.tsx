@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-export type Fact = [label: string, value: ReactNode, note?: ReactNode];
+type Fact = [label: string, value: ReactNode, note?: ReactNode];
 
 /** Figures under their names. One whose value is not known is left out. */
 export function Facts({ facts, large }: { facts: Fact[]; large?: boolean }) {

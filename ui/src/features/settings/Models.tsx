@@ -6,7 +6,7 @@ import { Button } from "@/components/Button";
 import { Loading } from "@/components/Feedback";
 import { Field, Segmented } from "@/components/Field";
 import { Menu, MenuItem, MenuSeparator } from "@/components/Menu";
-import { freeId } from "@/features/integrations/words";
+import { freeId } from "@/features/integrations/formText";
 import { ActionDialog } from "@/features/shell/ActionDialog";
 import { FailureNotice } from "@/features/shell/Failures";
 import { queries, saveProvider } from "@/state/controller";

@@ -9,8 +9,7 @@ import { Badge, Field } from "@/components/Field";
 import { useLineLimit } from "@/components/Fold";
 import { FailureNotice } from "@/features/shell/Failures";
 import { inert } from "@/lib/inert";
-import { checkProvider, removeProvider, saveProvider } from "@/state/controller";
-import { adoptModel } from "@/state/defaultModel";
+import { adoptModel, checkProvider, removeProvider, saveProvider } from "@/state/controller";
 import { useAction, useFormat } from "@/state/hooks";
 
 function ModelList({ models, whenEmpty }: { models: Model[]; whenEmpty: string }) {

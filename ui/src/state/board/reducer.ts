@@ -16,7 +16,7 @@ export type BoardData = {
 export type BoardAction =
   | { type: "overviewFetched"; overview: Overview }
   | { type: "cardsFetched"; projectId: string; cards: Card[] }
-  | { type: "failed"; failure: Failure | null }
+  | { type: "failed"; failure: Failure }
   | { type: "changed"; delta: BoardChanged }
   | { type: "moveBegan" | "moveEnded"; id: string; position: Position };
 

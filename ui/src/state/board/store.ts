@@ -6,12 +6,12 @@ import { type BoardAction, type BoardData, INITIAL_DATA, reduceBoard, type Slot 
 export type TaskFields = Required<Omit<CreateTask, "project_id" | "column">>;
 
 /** The one dialog that the board itself has open. Those on a task belong to its detail. */
-export type BoardDialog =
+type BoardDialog =
   | { kind: "newTask"; column: Column }
   | { kind: "startAll"; taskIds: string[] }
   | { kind: "project" | "deleteProject"; projectId: string };
 
-export type BoardView = {
+type BoardView = {
   filter: Filter;
   dialog: BoardDialog | null;
   /** What was typed for a new task, by project, kept when its dialog is closed. */

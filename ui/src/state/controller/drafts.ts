@@ -4,7 +4,7 @@ import { draftOf } from "../selectors";
 import { current, dispatch } from "../store";
 import { call } from "./connection";
 
-export const LONGEST_MESSAGE = 200_000;
+const LONGEST_MESSAGE = 200_000;
 const LARGEST_IMAGE_MB = 30;
 
 type Content = Pick<Message, "text" | "images" | "skills" | "files">;

@@ -57,7 +57,7 @@ export async function fork(sessionId: string, entry: UserMessage) {
   await openSession(session);
 }
 
-export type RewindScope = { conversation: boolean; files: boolean; keep: string[] };
+type RewindScope = { conversation: boolean; files: boolean; keep: string[] };
 
 export async function rewind(id: string, entry: UserMessage | Compaction, scope: RewindScope) {
   await call("session.rewind", { session_id: id, entry_id: entry.id, ...scope });

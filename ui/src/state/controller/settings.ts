@@ -49,6 +49,16 @@ export async function connectProvider({ id, name, wire }: Provider, base_url: st
 
 export const finishConnecting = () => setLocal({ connecting: false });
 
+/** Someone whose only provider is this one should not start on a model that has no key. */
+export async function adoptModel(providerId: string) {
+  await refreshProviders();
+  const { providers, settings } = current().stored;
+  const find = (wanted: string) => providers?.find(({ id }) => id === wanted);
+  const inUse = /^(.*?)\//.exec(settings?.model ?? "")?.[1] ?? "anthropic";
+  const first = find(providerId)?.models[0];
+  if (first && !find(inUse)?.ready) await updateSettings({ model: first.id });
+}
+
 export function switchSkill(name: string, enabled: boolean) {
   const { settings } = current().stored;
   if (!settings) return Promise.resolve();

@@ -5,7 +5,7 @@ import type { AppEvent } from "@/bridge/client";
 import type { Services } from "@/bridge/services";
 import type { Transport } from "@/bridge/transport";
 import { receiveBoardChange, resyncBoard } from "../board";
-import { activePane } from "../local";
+import { paneKey } from "../local";
 import { draftOf, isBlank, isBusy, viewOf } from "../selectors";
 import { current, dispatch, setLocal } from "../store";
 import { call, claim, connect, host } from "./connection";
@@ -138,7 +138,7 @@ async function openFirstScreen() {
   if (project && project === place.project) {
     await reopen(place.sessionId, (id) => openSession({ id, project }));
   }
-  const pane = activePane(current().local);
+  const pane = paneKey(current().local);
   if (demoPrompt && !current().local.sessionId && isBlank(draftOf(current(), pane))) {
     editDraft(pane, { text: demoPrompt });
   }

@@ -1,6 +1,6 @@
 /** The life of a sent message, from its bubble to its place in the journal. */
 
-import { activePane, EMPTY_DRAFT, type PaneKey } from "../local";
+import { EMPTY_DRAFT, type PaneKey, paneKey } from "../local";
 import type { Pending } from "../runtime";
 import type { State } from "./actions";
 import { draftOf, editDraft, editView, patch, viewOf } from "./edit";
@@ -36,7 +36,7 @@ export function dropPending(state: State, pane: PaneKey, requestId: string): Sta
 
 function clearComposer(state: State, pane: PaneKey, pending: Pending): State {
   const untouched =
-    activePane(state.local) === pane && draftOf(state, pane).revision === pending.revision;
+    paneKey(state.local) === pane && draftOf(state, pane).revision === pending.revision;
   return untouched ? editDraft(state, pane, EMPTY_DRAFT) : state;
 }
 
@@ -59,7 +59,7 @@ export function acceptPending(state: State, pane: PaneKey, requestId: string, se
 
   // The first message turns the new-session pane into a session.
   next = dropPending(next, pane, requestId);
-  if (activePane(state.local) !== pane) return next;
+  if (paneKey(state.local) !== pane) return next;
   next = editView(next, sessionId, { pending: [{ ...pending, ...accepted }] });
   next = editDraft(editDraft(next, sessionId, draftOf(next, pane)), pane, EMPTY_DRAFT);
   return patch(next, "local", { sessionId, newSessionUnrestricted: false });

@@ -42,7 +42,7 @@ export function createRunFormat(locale: string, zone: string | null) {
   };
 }
 
-export type RunFormat = Format & ReturnType<typeof createRunFormat>;
+type RunFormat = Format & ReturnType<typeof createRunFormat>;
 
 const extended = new WeakMap<Format, RunFormat>();
 

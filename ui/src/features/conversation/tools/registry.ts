@@ -19,7 +19,7 @@ import {
 } from "lucide-react";
 import { inert } from "@/lib/inert";
 
-export type ToolName =
+type ToolName =
   | "read"
   | "list"
   | "glob"
@@ -36,7 +36,7 @@ export type ToolName =
   | "followup_task"
   | "interrupt_agent";
 
-export type ToolLook = {
+type ToolLook = {
   /** Its words are under `tools.<name>` in i18n/. An unknown tool shows its own name. */
   name: ToolName | null;
   icon: LucideIcon;

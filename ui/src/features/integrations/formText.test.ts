@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { freeId, joinCommand, joinPairs, splitCommand, splitPairs } from "./words";
+import { freeId, joinCommand, joinPairs, splitCommand, splitPairs } from "./formText";
 
 test("a command line survives being shown and read again", () => {
   const args = ["", "two words", `it's "quoted"`, "C:\\Tools\\a.js", '{"a": 1}'];
