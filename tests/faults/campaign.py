@@ -7,6 +7,7 @@ The seed fixes the work and the faults; the moment at which each lands is the ma
 import argparse
 import collections
 import contextlib
+import os
 import random
 import subprocess
 import tempfile
@@ -20,10 +21,10 @@ from tests.support.environment import clean_environment
 from tests.support.processes import descendants
 from tests.support.repositories import make_repository
 
-from oarlock_core.protocol.tasks import BUSY
 from oarlock_core.scripted import ScriptedServer
 
 from . import invariants
+from .board import Board
 from .model import STREAM_FAULTS, RestlessModel, content
 from .page import CoreWithPage, Page
 
@@ -42,7 +43,7 @@ class Campaign:
         core.call("settings.update", context_window=30_000)
         modes = self.chance.choices(["auto", "ask", "unrestricted"], [3, 1, 1], k=SESSIONS)
         self.sessions = [core.session(self.project, mode=mode).id for mode in modes]
-        self.board = core.call("board.open_project", path=self.project)["id"]
+        self.board = Board(core, disk / "board", self.chance)
         self.acknowledged, self.sent, self.orphans = set(), [], {}
         self.counts = collections.Counter()
         until(lambda: page.state_of(self.sessions[0])["ready"], "the page")
@@ -53,10 +54,11 @@ class Campaign:
         return CoreProcess(self.server, self.env)
 
     def start(self, core, method, **params):
-        self.sent.append((method, params, core.start(method, **params)))
+        self.sent.append((method, params, reply := core.start(method, **params)))
+        return reply
 
     def act(self, core, session_id):
-        action = self.chance.choices(["turn", "undo", "compact", "task"], [5, 4, 1, 1])[0]
+        action = self.chance.choices(["turn", "undo", "compact", "task"], [5, 4, 1, 2])[0]
         if action == "undo":
             endings = core.attach(session_id).entries("turn_ended")
             files = next((end["files"] for end in reversed(endings) if end["files"]), [])
@@ -68,7 +70,7 @@ class Campaign:
         elif action == "compact":
             self.start(core, "session.compact", session_id=session_id)
         elif action == "task":
-            self.work_the_board(core)
+            self.board.work(core, self.start)
         else:
             self.say(core, session_id)
 
@@ -76,18 +78,6 @@ class Campaign:
         when_busy = self.chance.choice(["steer", "queue"])
         message = {"request_id": uuid.uuid4().hex, "text": "Work", "when_busy": when_busy}
         self.start(core, "turn.start", session_id=session_id, message=message)
-
-    def work_the_board(self, core):
-        cards = core.call("board.cards", project_id=self.board)
-        if started := [card for card in cards if card["column"] in ("in_progress", "review")]:
-            card = self.chance.choice(started)
-            if card["column"] == "review" and self.chance.random() < 0.5:
-                self.start(core, "task.merge", task_id=card["id"])
-            else:
-                self.start(core, "task.delete", task_id=card["id"], discard=True)
-        with contextlib.suppress(Refusal):
-            card = core.call("task.create", project_id=self.board, title="Task", checks=["true"])
-            self.start(core, "task.start", task_ids=[card["id"]], mode="unrestricted")
 
     def attend(self, session_ids):
         """Answers approvals, and says whether anything is still at work."""
@@ -113,15 +103,21 @@ class Campaign:
         watched = session_ids[0]
         if fault in ("kill", "kill_other"):
             number = int(fault == "kill_other")
+            self.board.merge_one(self.cores[number], self.start)
+            time.sleep(self.chance.uniform(0, 0.25))
             self.orphans = descendants(self.cores[number].process.pid)
             self.cores[number].kill()
             self.cores[number] = self.launch(number)
         elif fault == "full_disk":
-            fill(self.disk / "filler")
+            fill(filler := self.disk / "filler")
+            # With a little room left, it is a later write that fails.
+            room = self.chance.choice([0, self.chance.randrange(400_000)])
+            os.truncate(filler, filler.stat().st_size - room)
+            self.board.merge_one(self.chance.choice(self.cores), self.start)
             for session_id in session_ids:
                 self.act(self.chance.choice(self.cores), session_id)
             self.work_for(0.3, session_ids)
-            (self.disk / "filler").unlink()
+            filler.unlink()
         elif fault in ("drop", "repeat"):
             copies, chance = int(fault == "repeat") * 2, random.Random(self.chance.random())
             self.page.copies = lambda update: copies if chance.random() < 0.3 else 1
@@ -143,8 +139,7 @@ class Campaign:
 
         def at_rest():
             answered = all(reply.done() for _, _, reply in self.sent)
-            cards = self.cores[0].call("board.cards", project_id=self.board)
-            tasks = any(card["work"]["state"] in BUSY for card in cards if card["work"])
+            tasks = self.board.is_busy(self.cores[0])
             return not self.attend(session_ids) and answered and not tasks
 
         until(at_rest, "the work to end")
@@ -171,8 +166,9 @@ class Campaign:
             invariants.every_sub_agent_turn_is_reported_once(self.data, session.id)
         assert self.server.rejections == []
         worktrees = [path.parent for path in (self.data / "worktrees").rglob(".git")]
-        invariants.no_file_is_half_written([self.project, *worktrees])
         invariants.no_process_is_left(self.model.leftover, self.orphans)
+        invariants.no_file_is_half_written([self.project, *worktrees])
+        self.board.check(self.cores[0])
         invariants.page_equals_core(self.page, self.cores[0].attach(session_ids[0]))
         self.server.bodies.clear()
         self.cores[1].events.clear()
@@ -193,6 +189,7 @@ class Campaign:
     def summary(self):
         sql = "SELECT kind || ' entries: ' || count(*) FROM entries GROUP BY kind"
         counts = [f"{name}: {count}" for name, count in sorted(self.counts.items())]
+        counts.append(f"tasks merged, in the fault or just after: {self.board.merged}")
         return [*counts, *invariants.query(self.data / "oarlock.db", sql)]
 
 

@@ -4,6 +4,8 @@ import threading
 import uuid
 from collections import deque
 
+from tests.support.requests import opening
+
 from oarlock_core.scripted import Call, Failure, Reply
 
 LINES = 4000
@@ -23,6 +25,15 @@ def is_whole(text):
     return text == content(text.partition("\n")[0])
 
 
+def file_of_task(title):
+    """Tasks share files, so that some merges conflict."""
+    return f"src/task{int(title.split()[1]) % 6}.txt"
+
+
+def rewriting(path, token):
+    return [Call("read", path=path, limit=1), Call("write", path=path, content=content(token))]
+
+
 class RestlessModel:
     """While `calm`, it only answers. The next requests get the `armed` responses first."""
 
@@ -40,6 +51,8 @@ class RestlessModel:
             return self.armed.popleft()
         if "tools" not in request:
             return Reply("A summary.")
+        if len(request["messages"]) == 1 and (title := opening(request)).startswith("Task "):
+            return Reply(calls=rewriting(file_of_task(title), title), chunk=9000)
         if self.calm or self.chance.random() < 0.25:
             return Reply("Done. " * 10, chunk=6, delay=0 if self.calm else 0.005)
         offered = {tool["name"] for tool in request["tools"]}
@@ -48,7 +61,7 @@ class RestlessModel:
 
     def _calls(self):
         token, path = f"{self.chance.getrandbits(40):x}", f"src/{self.chance.randrange(8)}.txt"
-        write = [Call("read", path=path, limit=1), Call("write", path=path, content=content(token))]
+        write = rewriting(path, token)
         role = self.chance.choice(["explorer", "worker"])
         return [
             write,

@@ -6,6 +6,7 @@ the task's own branch and one fast-forward, so a crash in between loses nothing.
 
 import os
 import re
+import shutil
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from .git import Git, complaint, named
 from .trees import Look, Site, look
 
 MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
+SPARE_BYTES = 16 * 2**20  # For the index, and for what others write meanwhile.
 NOBODY = {
     f"GIT_{who}_{what}": "oarlock" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
 }
@@ -135,6 +137,14 @@ def _rehearse(site: Site, seen: Look, base: str) -> None:
         in_the_way = {path for path in added if (checkout / path).is_file()}
         if blocked := in_the_way | set(changing).intersection(changed):
             raise OarlockError("merge_blocked", path=str(checkout), files=named(blocked))
+        _require_room(checkout, [site.folder / path for path in changing])
+
+
+def _require_room(checkout: Path, files: list[Path]) -> None:
+    """Git does not take back a checkout that runs out of space: it leaves files half-written."""
+    size = sum(file.lstat().st_size for file in files if os.path.lexists(file))
+    if shutil.disk_usage(checkout).free < 2 * size + SPARE_BYTES:  # As objects, and as files.
+        raise OarlockError("disk_full")
 
 
 def _commit(git: Git, seen: Look, message: str) -> bool:

@@ -1,9 +1,12 @@
+import os
 import random
 import shutil
 
 import pytest
-from tests.support.board import shell
-from tests.support.repositories import git, write_files
+from tests.support.board import BoardClient, shell
+from tests.support.disks import SmallDisk
+from tests.support.driver import CoreProcess, Refusal
+from tests.support.repositories import git, make_repository, write_files
 
 from oarlock_core.scripted import Reply
 
@@ -96,6 +99,24 @@ def test_uncommitted_and_ignored_files_are_never_overwritten(board, repository, 
     blocked = refusal(task.call, "task.merge")
     assert (blocked.code, blocked.params["files"]) == ("merge_blocked", "app.txt, local, new.txt")
     assert (everything(repository), everything(task.folder)) == before
+
+
+def test_a_merge_that_would_fill_the_disk_changes_nothing(model, env, project):
+    with (
+        SmallDisk(project, 32) as disk,
+        CoreProcess(model, env, [*disk.entry, "oarlock", "core"]) as core,
+    ):
+        # This process makes it under the mount, where only it can look.
+        shutil.copytree(make_repository(project, {}), disk.view, dirs_exist_ok=True)
+        task = BoardClient(core, project).finished("Grow", "yes | head -c 2000000 > big.txt")
+        disk.fill()
+        os.truncate(disk.view / "filler", (disk.view / "filler").stat().st_size - 500_000)
+        with pytest.raises(Refusal, match="disk_full"):
+            task.call("task.merge")
+        assert not (disk.view / "big.txt").exists()
+        disk.free()
+        task.call("task.merge")
+        assert (disk.view / "big.txt").stat().st_size == 2_000_000
 
 
 def test_only_what_was_reviewed_and_whole_is_merged(board, refusal):
