@@ -12,19 +12,13 @@ from tests.support.window import Window, virtual_display
 
 from oarlock_core.scripted import Call, Reply, ScriptedServer
 
+from .desk import click_ms
 from .figures import Figure
 
 COLUMNS = ["backlog", "todo", "in_progress", "review", "done"]
 OPENINGS = 7
 DRAG_STEPS = 120
 STREAMING = 8
-UNTIL_DRAWN = """async (button) => {
-  const began = performance.now();
-  button.click();
-  do await new Promise(requestAnimationFrame);
-  while (!document.querySelector("[data-card]")?.checkVisibility({ visibilityProperty: true }));
-  return performance.now() - began;
-}"""
 # One move a frame, there and back across the columns, and the time that each frame took.
 DRAG_FRAMES = """async ([x, y, steps]) => {
   const frames = [];
@@ -93,7 +87,7 @@ def open_and_drag(bench, playwright, display, count):
                     window.composer.wait_for()
                     window.page.wait_for_timeout(300)  # The page stores its place.
                     window.page.reload()
-                openings.append(window.button("Board").evaluate(UNTIL_DRAWN))
+                openings.append(click_ms(window.button("Board"), "[data-card]"))
             frame, work = drag(window.page)
         finally:
             window.close()

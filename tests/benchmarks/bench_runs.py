@@ -1,19 +1,22 @@
 """What tracing costs in time and room, and the Runs page at many runs."""
 
-import os
+import contextlib
 import statistics
 import sys
 import time
-from pathlib import Path
+from itertools import pairwise
 
 from playwright.sync_api import sync_playwright
-from tests.support.driver import CoreProcess, until
+from tests.support.driver import CoreProcess
+from tests.support.repositories import write_files
 from tests.support.seed_runs import seed_runs
 from tests.support.window import Window, virtual_display
 
 from oarlock_core.scripted import Call, Reply, ScriptedServer
 
+from .desk import click_ms, cpu_seconds
 from .figures import Figure
+from .pacer import Pacer, as_messages
 
 # The product has no switch for tracing, so the recorder is swapped before anything imports it.
 UNTRACED = """
@@ -35,64 +38,50 @@ CORE = """
 from importlib.metadata import entry_points
 entry_points(group="console_scripts")["oarlock"].load()()
 """
-UNTIL_DRAWN = """async ([button, shown]) => {
-  const began = performance.now();
-  button.click();
-  do await new Promise(requestAnimationFrame);
-  while (!document.querySelector(shown)?.checkVisibility({ visibilityProperty: true }));
-  return performance.now() - began;
-}"""
 
 
-def reads(project, steps):
-    for number in range(steps):
-        (project / f"{number}.txt").write_text(f"line {number}\n" * 30)
+def reads(steps):
     calls = [Reply(calls=[Call("read", path=f"{number}.txt")]) for number in range(steps)]
     return [*calls, Reply("Done.")]
 
 
-def finish(session, script):
+@contextlib.contextmanager
+def reading(bench, steps, command=("oarlock", "core")):
+    """A session that has had a first turn, and whose next one reads that many files."""
+    with Pacer([*reads(1), *reads(steps)], as_messages) as model, bench.place(model) as place:
+        write_files(place.project, {f"{n}.txt": f"line {n}\n" * 30 for n in range(steps)})
+        with CoreProcess(model, place.env, command) as core:
+            session = core.session(place.project)
+            session.send("Read one.")
+            session.wait()
+            yield session, model, place
+
+
+def finish(session, model):
     """Waits on the model first, since asking for the status is work for the core."""
-    session.client.model.add(*script)
     session.send("Read them all.")
-    while session.client.model.steps:
+    while len(model.exchanges) < len(model.answers):
         time.sleep(0.05)
-    until(lambda: not session.status()["activity"])
+        session.client.events.clear()
+    assert session.wait()["outcome"] == "completed"
 
 
 def cpu_s(core):
     """Of all its threads, once it has written every trace."""
     core.call("run.list", day_start=0)
-    user, system = Path(f"/proc/{core.process.pid}/stat").read_text().rsplit(")")[-1].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    return cpu_seconds([core.process.pid])
 
 
 def step_ms(bench, traced, steps):
     """The wait from an answer's start to the next request, and the core's CPU time, per step."""
-    answered, arrived = [], []
-
-    class Arrivals(list):
-        def append(self, body):
-            arrived.append(time.perf_counter())
-
-    def timed(reply):
-        return lambda request: answered.append(time.perf_counter()) or reply
-
     command = (sys.executable, "-c", CORE if traced else UNTRACED + CORE, "core")
-    with (
-        ScriptedServer(window=10**8) as model,
-        bench.place(model) as place,
-        CoreProcess(model, place.env, command) as core,
-    ):
-        session = core.session(place.project)
-        session.run(Call("list"))
-        model.bodies, before = Arrivals(), cpu_s(core)
-        finish(session, map(timed, reads(place.project, steps)))
+    with reading(bench, steps, command) as (session, model, _):
+        before = cpu_s(core := session.client)
+        finish(session, model)
         cpu = (cpu_s(core) - before) / steps
-        assert session.wait()["outcome"] == "completed"
         assert bool(core.call("run.list", day_start=0)["runs"]) == traced
     # The mean, because a batch of writes falls on few steps.
-    wait = statistics.mean(b - a for a, b in zip(answered, arrived[1:], strict=False))
+    wait = statistics.mean(b.received - a.answered for a, b in pairwise(model.exchanges[2:]))
     return 1000 * wait, 1000 * cpu
 
 
@@ -106,15 +95,13 @@ def overhead(bench):
 
 def store_size(bench):
     steps = 1000 * bench.scale
-    with ScriptedServer(window=10**8) as model, bench.place(model) as place:
-        with CoreProcess(model, place.env) as core:
-            core.call("settings.update", context_window=10**7)
-            session = core.session(place.project)
-            finish(session, reads(place.project, steps))
-            assert session.wait()["outcome"] == "completed"
-            assert not session.entries("compaction")
+    with reading(bench, steps) as (session, model, place):
+        finish(session, model)
+        session.client.close()
         size = sum(path.stat().st_size for path in place.root.glob("data/traces.db*"))
-        allowed = 3 * len(model.bodies[-1]) + 4000 * steps
+    last = model.exchanges[-1].body
+    assert last.count(b'"tool_result"') == steps + 1
+    allowed = 3 * len(last) + 4000 * steps
     name, versus = f"Trace store of {steps:,} steps", "3 final requests + 4 KB a step"
     return Figure(name, size / 1e6, "MB", allowed / 1e6, versus, limit=1)
 
@@ -125,15 +112,11 @@ def opening_ms(bench, playwright, display, runs, steps=0):
         seed_runs(place.env["OARLOCK_HOME"], runs, steps)
         window = Window(playwright, place.env | {"DISPLAY": display}, place.project)
         page, lists, drawers = window.page, [], []
-
-        def click(button, shown):
-            return page.evaluate(UNTIL_DRAWN, [button.element_handle(), shown])
-
         try:
             window.button("Settings").click()
             for _ in range(9):
-                lists.append(click(window.button("Runs"), "main time"))
-                drawers.append(click(page.locator("main time").first, "[role=treeitem]"))
+                lists.append(click_ms(window.button("Runs"), "main time"))
+                drawers.append(click_ms(page.locator("main time").first, "[role=treeitem]"))
                 page.keyboard.press("Escape")
                 window.button("Skills").click()
         finally:

@@ -1,4 +1,4 @@
-"""What the window's benchmark and its soak share."""
+"""What the benchmarks of the window and its soak share."""
 
 import contextlib
 import os
@@ -8,6 +8,14 @@ from playwright.sync_api import sync_playwright
 from tests.support.window import virtual_display
 
 from oarlock_core.scripted import ScriptedServer
+
+UNTIL_DRAWN = """async (button, shown) => {
+  const began = performance.now();
+  button.click();
+  do await new Promise(requestAnimationFrame);
+  while (!document.querySelector(shown)?.checkVisibility({ visibilityProperty: true }));
+  return performance.now() - began;
+}"""
 
 
 @contextlib.contextmanager
@@ -21,6 +29,11 @@ def desk(bench):
     ):
         place.env["DISPLAY"] = display
         yield playwright, model, place
+
+
+def click_ms(button, shown):
+    """From a click until something that the selector `shown` matches is drawn."""
+    return button.evaluate(UNTIL_DRAWN, shown)
 
 
 def family(pid):
