@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import functools
+import logging
 import os
 import stat
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from .git import merge_three
 
 # Stands for anything that cannot be captured, and equals no captured state.
 UNKNOWN = FileState("?", 0)
+log = logging.getLogger(__name__)
 
 
 class Batches:
@@ -67,9 +69,12 @@ class Batches:
             raise OarlockError("undo_conflict", files=", ".join(sorted(conflicts)))
         needed = [step for step in steps.values() if step.before != step.after]
         for step in needed:
-            if step.after and step.after.hash and not self._table.touch(step.after.hash):
+            if self._has_expired(step.after):
                 raise OarlockError("snapshot_expired", path=step.path)
         return needed
+
+    def _has_expired(self, state: FileState | None) -> bool:
+        return bool(state and state.hash and not self._table.touch(state.hash))
 
     def _merge(self, now: FileState | None, change: FileChange) -> FileState | None:
         base, wanted = change.before, change.after
@@ -102,7 +107,8 @@ class Batches:
                 self._table.settle(claim)
 
     def roll_back(self, steps: Sequence[FileChange]) -> None:
-        """Takes back the steps that were made. A file that was changed since is left alone."""
+        """Takes back the steps that were made. A file that was changed since is left alone, and so
+        is one that cannot be put back. Only a full disk raises, since a later try may work."""
         made = []
         for step in steps:
             full = self._project / step.path
@@ -111,10 +117,13 @@ class Batches:
             now = self.state(step.path)
             half_made = step.path.endswith("/") or is_hard_linked(full)
             if now != step.before and (now == step.after or half_made):
-                made.append(replace(step, before=now, after=step.before))
-        self._write(made)
+                if self._has_expired(step.before):
+                    log.warning("%s was not put back: its old content has expired", full)
+                else:
+                    made.append(replace(step, before=now, after=step.before))
+        self._write(made, past_obstacles=True)
 
-    def _write(self, steps: Sequence[FileChange]) -> None:
+    def _write(self, steps: Sequence[FileChange], past_obstacles: bool = False) -> None:
         """Removes from the leaves up, then builds from the root down."""
         ordered = sorted(steps, key=lambda step: step.path)
         folders = [step for step in reversed(ordered) if step.after and step.path.endswith("/")]
@@ -132,7 +141,9 @@ class Batches:
                         phase(self._project / step.path, step)
                 except OSError as error:
                     detail = error.strerror or str(error)
-                    raise OarlockError("undo_failed", path=step.path, detail=detail) from error
+                    if not past_obstacles or error.errno in (errno.ENOSPC, errno.EDQUOT):
+                        raise OarlockError("undo_failed", path=step.path, detail=detail) from error
+                    log.warning("%s was not put back: %s", self._project / step.path, detail)
 
     def _remove(self, full: Path, step: FileChange) -> None:
         if not step.path.endswith("/"):

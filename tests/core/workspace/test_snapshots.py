@@ -1,3 +1,4 @@
+import errno
 import os
 import random
 import sys
@@ -24,9 +25,13 @@ from tests.support.calls import (
 from tests.support.driver import PATIENCE_S, CoreProcess, Refusal, until
 from tests.support.repositories import git, make_repository, write_files
 
+from oarlock_core.protocol.changes import FileChange, FileState
+from oarlock_core.protocol.errors import OarlockError
+from oarlock_core.scripted import Reply
 from oarlock_core.server import housekeeping
 from oarlock_core.store import DataFolder, Store
-from oarlock_core.workspace import measuring, snapshots, watcher
+from oarlock_core.workspace import batches, measuring, snapshots, watcher
+from oarlock_core.workspace.files import write_file
 
 START = {"a": "x\r\n", "b": b"\0x\xff", "d/a": "x\n" * 3, "d/e/新 -f": "x"}
 paths = st.sampled_from([*START, "c", "d", "d/e", "g", "g/a"])
@@ -248,6 +253,42 @@ def test_a_crash_in_an_undo_is_rolled_back_at_the_next_start(
     assert picture(project) == after
     undo(core.attach(session.id), result)
     assert picture(project) == before
+
+
+@pytest.mark.parametrize("obstacle", ["link", "file"])
+def test_a_roll_back_that_cannot_finish_does_what_it_can_and_frees_the_session(
+    dying_core, project, tmp_path, request, obstacle
+):
+    with dying_core("os.rename") as doomed:
+        session = doomed.session(project)
+        result = session.run(bash("mkdir b; echo new | tee b/made c d/m"))
+        (tmp_path / "armed").touch()
+        with pytest.raises(ConnectionError):
+            undo(session, result)
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    if obstacle == "link":
+        (project / "b").symlink_to(elsewhere)
+    else:
+        (project / "b").touch()
+    session = request.getfixturevalue("core").attach(session.id)
+    assert session.turn("Go on", Reply("Done."))["outcome"] == "completed"
+    assert ((project / "c").read_text(), picture(elsewhere)) == ("new\n", {})
+    session.call("session.delete")
+
+
+def test_a_roll_back_waits_for_room_but_not_for_content_that_has_gone(core, project, monkeypatch):
+    def no_room(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    files = core.core.services.machine.snapshots(project).table
+    kept, gone = FileState(files.put(b"old"), 0o100644), FileState("0" * 32, 0o100644)
+    steps = [FileChange("1", "a", gone, None, False), FileChange("2", "b", kept, None, False)]
+    monkeypatch.setattr(batches, "write_file", no_room)
+    with pytest.raises(OarlockError, match="undo_failed"):
+        batches.Batches(project, files).roll_back(steps)
+    monkeypatch.setattr(batches, "write_file", write_file)
+    batches.Batches(project, files).roll_back(steps)
+    assert {path.name: path.read_text() for path in project.iterdir()} == {"b": "old"}
 
 
 def test_a_crash_in_a_snapshot_leaves_the_next_one_right(dying_core, project, tmp_path, request):
