@@ -36,7 +36,7 @@ class SessionState:
         self.journal = Journal(services.store, info.id, self.feed)
         self.prompts = Prompts(self.publish)
         self.workspace = services.machine.workspace(
-            info.id, Path(info.project), self._announce_writes, self.publish
+            info.id, Path(info.project), self._announce_writes, self._on_jobs
         )
         self.queue = self._stored_queue()
         self.activity: Activity | None = None
@@ -52,6 +52,11 @@ class SessionState:
 
     def _announce_writes(self, steps: Sequence[FileChange]) -> None:
         self.journal.table.set_slot("writing", steps)
+
+    def _on_jobs(self) -> None:
+        if not self.activity:  # A turn's commands share the network, which its end frees.
+            self.workspace.shell.rest()
+        self.publish()
 
     def _stored_queue(self) -> list[Message]:
         return self.journal.table.slot("queue", list[Message]) or []

@@ -1,11 +1,13 @@
+import os
 import socket
 import threading
 import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from tests.support.calls import PYTHON, answer, asked, bash, notes
+from tests.support.calls import PYTHON, answer, asked, bash, gate, notes, open_gate, wait_at_gate
 from tests.support.driver import Refusal, until
+from tests.support.processes import descendants, survivors
 from tests.support.repositories import write_files
 
 FETCH = "import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read().decode())"
@@ -89,3 +91,19 @@ def test_a_server_with_network_access_serves_commands_without(session, project):
     write_files(project, {"page": "from the job"})
     answer(session, bash(SERVE, background=True, access={"network": True}))
     assert session.run(fetch(*listening_job(session)["ports"]))["text"] == "from the job"
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_the_private_network_ends_with_the_last_job(session, stopped):
+    before = descendants(os.getpid())
+    session.run(bash(gate("end"), background=True))
+    wait_at_gate(session, "end")
+    started = descendants(os.getpid()).items() - before.items()
+    holders = [pid for pid, line in started if "socket_source" in line]
+    assert holders
+    if stopped:
+        session.call("job.stop", job_id=session.status()["jobs"][0]["id"])
+    else:
+        open_gate(session, "end")
+    until(lambda: not survivors(holders), "the network's holder to end")
+    assert session.run(bash("echo again"))["text"] == "again"
