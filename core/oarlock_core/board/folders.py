@@ -207,6 +207,7 @@ class Folders:
                 if not discard:
                     await self.refuse_unsaved(task)
                 await self.exclusively(task, lambda: worktrees.remove(site, merged))
+                await self._services.integrations.stop_orphans()
                 await self._retire_snapshots(task_id, site.folder)
             with ledger.change():
                 ledger.set_files(task_id, [])

@@ -25,6 +25,10 @@ class Integrations:
         """Starts the project's servers, and waits a few seconds for those that never ran."""
         return await self._mcp.offers(project)
 
+    async def stop_orphans(self) -> None:
+        """Stops the servers of projects whose folders have gone, as a task's worktree does."""
+        await self._mcp.stop_orphans()
+
     async def problems(self, project: Path) -> list[Problem]:
         """Why tools that the user may expect are missing. Starts nothing."""
         overview = await self._mcp.overview(project)

@@ -120,6 +120,13 @@ class McpPool:
         if server := (await self._servers(project)).get(name):
             server.restart()
 
+    async def stop_orphans(self) -> None:
+        async with self._loading:
+            for project, source in list(self._sources.items()):
+                if project and source.servers and not os.path.isdir(project):
+                    for server in self._sources.pop(project).servers.values():
+                        server.retire()
+
     async def change(self, old_name: str | None, name: str, entry: McpEntry | None) -> None:
         lock = self._store.folder.locks / "mcp"
         await trio.to_thread.run_sync(change_file, self._user_file, lock, old_name, name, entry)

@@ -157,6 +157,7 @@ class Sessions:
                 if seen != (seen := database.foreign_writes()):
                     self._refresh_loaded()
                     self._services.emit(Stale(list(get_args(StaleTopic))))
+                    await self._services.integrations.stop_orphans()
                 await self.repair_abandoned()
 
     def _refresh_loaded(self) -> None:
