@@ -115,8 +115,7 @@ class Board:
     def _order_for(self, wanted: board.StartTasks) -> Order:
         settings = self._services.store.preferences.settings()
         order = Order(new_id(), "work", settings.model, settings.effort, settings.mode)
-        chosen = {name: getattr(wanted, name) for name in ("model", "effort", "mode")}
-        return replace(order, **{name: each for name, each in chosen.items() if each is not UNSET})
+        return _with_choices(order, model=wanted.model, effort=wanted.effort, mode=wanted.mode)
 
     async def _handle_for_task(self, command: board.TaskCommand[Any]) -> object:
         ledger, queue, task_id = self._ledger, self._queue, command.task_id
@@ -143,7 +142,8 @@ class Board:
             case board.ResolveConflict():
                 if not self._folders.site(ledger.tasks.get(task_id)).place.branch:
                     raise OarlockError("bad_params", detail="the task has no branch of its own")
-                queue.add([(task_id, queue.order_like_last(task_id, "resolve"))])
+                order = queue.order_like_last(task_id, "resolve")
+                queue.add([(task_id, _with_choices(order, model=command.model, mode=command.mode))])
             case board.MergeTask():
                 return await self._finishing.merge(command)
             case board.RemoveWorktree():
@@ -180,3 +180,7 @@ class Board:
         await self._sessions.get(sessions[0].id).start(message)
         with ledger.edit(task_id) as edited:
             edited.comments = [each for each in edited.comments if each not in task.comments]
+
+
+def _with_choices(order: Order, **choices: object) -> Order:
+    return replace(order, **{name: each for name, each in choices.items() if each is not UNSET})

@@ -188,7 +188,7 @@ class Run:
             with_brief = order.kind != "work"
             info = await open_session(self._ledger, self._sessions, task, wanted, with_brief)
             session = self._sessions.get(info.id)
-        elif order.kind == "work":
+        elif order.kind in ("work", "resolve"):
             choices = order.model, order.effort, order.mode
             self._sessions.configure(ConfigureSession(session.state.info.id, UNSET, *choices))
         await self._send(session, Message(order.request_id, text, when_busy="queue"))

@@ -117,13 +117,13 @@ def merge(folder: str, task_id: str, squash: bool) -> int:
 
 
 def run(folder: str, ids: list[str], model: str | None, mode: Mode | None) -> int:
-    batch = Batch(folder, ids, board.StartTasks([], model or UNSET, mode=mode or "auto"))
+    batch = Batch(folder, ids, model, mode)
     return with_core(batch.work, batch.on_event)
 
 
 class Batch:
-    def __init__(self, folder: str, ids: list[str], start: board.StartTasks) -> None:
-        self._folder, self._ids, self._start = folder, ids, start
+    def __init__(self, folder: str, ids: list[str], model: str | None, mode: Mode | None) -> None:
+        self._folder, self._ids, self._model, self._mode = folder, ids, model, mode
         self._shown: dict[str, str] = {}
         self._asked: set[str] = set()
         self._prompts_in, self._prompts = trio.open_memory_channel[tuple[str, Prompt]](math.inf)
@@ -176,15 +176,15 @@ class Batch:
 
     async def _begin(self, core: Core) -> None:
         """A task that is verified already costs nothing more."""
-        conflicted = []
+        model, to_start, conflicted = self._model or UNSET, [], []
         for task in await self._all(core):
             if task.problem and task.problem.code == "merge_conflict":
                 conflicted.append(task.card.id)
             elif not (task.checks and _has_passed(task)):
-                self._start.task_ids.append(task.card.id)
-        await core.handle(self._start)
+                to_start.append(task.card.id)
+        await core.handle(board.StartTasks(to_start, model, mode=self._mode or "auto"))
         for task_id in conflicted:
-            await core.handle(board.ResolveConflict(task_id))
+            await core.handle(board.ResolveConflict(task_id, model, self._mode or UNSET))
 
     async def _interrupt(self, core: Core) -> None:
         """Queued tasks first, or each would start in the place of one that was stopped."""

@@ -215,9 +215,12 @@ class SendComments(TaskCommand[None]):
 
 
 class ResolveConflict(TaskCommand[None]):
-    """Merges the base branch into the worktree, and has the agent settle the conflicts."""
+    """Merges the base branch into the worktree, and has the agent settle the conflicts.
+    What is left out comes from the task's latest session."""
 
     method = "task.resolve"
+    model: str | UnsetType = UNSET
+    mode: Mode | UnsetType = UNSET
 
 
 class MergeTask(TaskCommand[str]):

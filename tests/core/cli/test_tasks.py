@@ -65,3 +65,16 @@ def test_a_task_left_in_the_queue_is_taken_over_and_asks_at_the_terminal(own_env
         assert f"Task {left.id}, Left:" in terminal.answer("Allow?", "y")
         assert terminal.exit_code() == 0
     assert len(board.agents.requests("Blocker")) == 2
+
+
+def test_a_conflict_is_resolved_with_the_model_and_mode_given(core, oarlock, project, model):
+    board = BoardClient(core, make_repository(project, {"app.txt": "v1\n"}))
+    task = board.finished("Ours", "echo ours > app.txt")
+    board.finished("Theirs", "echo theirs > app.txt").call("task.merge")
+    for options in (["--model", "claude-opus-5-6", "--mode", "ask"], []):
+        assert "oarlock task run" in oarlock("task", "merge", task.id).stderr
+        board.agents.script("Ours", *shell("echo both > app.txt"))
+        oarlock("task", "run", task.id, *options)
+        assert model.requests[-1]["model"] == "claude-opus-5-6"
+        assert "nobody is there to ask" in str(model.requests[-1]["messages"][-1])
+    assert len(board.agents.requests("Ours")) == 6

@@ -931,9 +931,12 @@ export type Repository = {
   exists: boolean;
 };
 
-/** Merges the base branch into the worktree, and has the agent settle the conflicts. */
+/** Merges the base branch into the worktree, and has the agent settle the conflicts.
+What is left out comes from the task's latest session. */
 export type ResolveConflict = {
   task_id: string;
+  model?: string;
+  mode?: Mode;
 };
 
 export type RestartMcpServer = {
