@@ -1,11 +1,16 @@
 """Puts a turn's questions to the person at the terminal."""
 
+import contextlib
+import math
 import os
 
 import trio
 
 from ..protocol.commands import Answer, Approve
-from ..protocol.prompts import ApprovalChoice, ApprovalPrompt, EffectKind, QuestionPrompt
+from ..protocol.errors import OarlockError
+from ..protocol.feed import StatusChanged, Update
+from ..protocol.prompts import ApprovalChoice, ApprovalPrompt, EffectKind, Prompt, QuestionPrompt
+from ..server import Core
 from .terminal import note
 
 CONSEQUENCES: dict[EffectKind, str] = {
@@ -32,6 +37,29 @@ CHOICES: dict[str, ApprovalChoice] = {"y": "once", "yes": "once", "s": "session"
 DIFF_COLOURS = {"+": "green", "-": "red"}
 
 
+class Inbox:
+    """`prompts` yields each one once, with the id of its session."""
+
+    def __init__(self) -> None:
+        self._seen: set[str] = set()
+        self._arrivals, self.prompts = trio.open_memory_channel[tuple[str, Prompt]](math.inf)
+
+    def collect(self, update: Update) -> None:
+        if isinstance(update.change, StatusChanged):
+            for prompt in update.change.status.prompts:
+                if prompt.id not in self._seen:
+                    self._seen.add(prompt.id)
+                    self._arrivals.send_nowait((update.session_id, prompt))
+
+
+async def ask(core: Core, session_id: str, prompt: Prompt) -> None:
+    with contextlib.suppress(OarlockError):  # Whoever asked may have been stopped meanwhile.
+        if isinstance(prompt, ApprovalPrompt):
+            await core.handle(await _ask_approval(session_id, prompt))
+        else:
+            await core.handle(await _ask_questions(session_id, prompt))
+
+
 async def read_line(prompt: str) -> str | None:
     """None at the end of input."""
     note(prompt, "cyan", end="")
@@ -39,7 +67,7 @@ async def read_line(prompt: str) -> str | None:
     return line.decode(errors="replace").strip() if line else None
 
 
-async def ask_approval(session_id: str, prompt: ApprovalPrompt) -> Approve:
+async def _ask_approval(session_id: str, prompt: ApprovalPrompt) -> Approve:
     colour = "red" if prompt.dangerous else "yellow"
     asker = f"The sub-agent {prompt.agent} needs" if prompt.agent else "This needs"
     note(f"\n{asker} your approval:", colour)
@@ -68,7 +96,7 @@ async def ask_approval(session_id: str, prompt: ApprovalPrompt) -> Approve:
     return Approve(session_id, prompt.id, choices.get(answer.lower(), "deny"), feedback)
 
 
-async def ask_questions(session_id: str, prompt: QuestionPrompt) -> Answer:
+async def _ask_questions(session_id: str, prompt: QuestionPrompt) -> Answer:
     answers = []
     for question in prompt.questions:
         options = {str(number): option for number, option in enumerate(question.options, 1)}

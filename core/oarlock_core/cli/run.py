@@ -1,7 +1,6 @@
 """`oarlock run`."""
 
 import contextlib
-import math
 import sys
 from dataclasses import dataclass
 
@@ -12,8 +11,8 @@ from msgspec import UNSET
 from ..protocol.commands import ConfigureSession, CreateSession, StartTurn
 from ..protocol.entries import Effort, TurnEnded
 from ..protocol.errors import OarlockError
-from ..protocol.feed import Event, Message, StatusChanged, Update
-from ..protocol.prompts import ApprovalPrompt, Mode, Prompt
+from ..protocol.feed import Event, Message, Update
+from ..protocol.prompts import Mode
 from ..protocol.stamps import new_id
 from ..server import Core
 from ..server.signals import on_signal
@@ -21,7 +20,7 @@ from ..sessions import Session
 from ..sessions.briefing import MAX_MESSAGE_CHARS
 from ..workspace.files import printable
 from ..workspace.text import decode
-from .asking import ask_approval, ask_questions, read_line
+from .asking import Inbox, ask, read_line
 from .doctor import sandbox_remedy
 from .headless import DONE, FAILED, INTERRUPTED, USAGE, find_session, with_core
 from .progress import Progress
@@ -58,8 +57,7 @@ class Run:
         self._options = options
         self._progress = Progress()
         self._session_id: str | None = None
-        self._asked: set[str] = set()
-        self._prompts_in, self._prompts = trio.open_memory_channel[Prompt](math.inf)
+        self._inbox = Inbox()
 
     def on_event(self, event: Event) -> None:
         if not (isinstance(event, Update) and event.session_id == self._session_id):
@@ -71,12 +69,7 @@ class Run:
                 sys.stdout.flush()
             else:
                 self._progress.show(event.change)
-        for prompt in (
-            event.change.status.prompts if isinstance(event.change, StatusChanged) else ()
-        ):
-            if prompt.id not in self._asked:
-                self._asked.add(prompt.id)
-                self._prompts_in.send_nowait(prompt)
+        self._inbox.collect(event)
 
     async def work(self, core: Core) -> int:
         session = await self._open_session(core)
@@ -123,12 +116,8 @@ class Run:
         return DONE if ending and ending.outcome == "completed" else INTERRUPTED
 
     async def _attend(self, core: Core, session: Session) -> None:
-        session_id = session.state.info.id
         fenced = session.state.info.mode != "unrestricted"
         if fenced and (remedy := sandbox_remedy(await core.services.machine.sandbox.status())):
             note(f"Commands cannot be sandboxed here, so they need approval. {remedy}", "yellow")
-        async for prompt in self._prompts:
-            if isinstance(prompt, ApprovalPrompt):
-                await core.handle(await ask_approval(session_id, prompt))
-            else:
-                await core.handle(await ask_questions(session_id, prompt))
+        async for session_id, prompt in self._inbox.prompts:
+            await ask(core, session_id, prompt)

@@ -1,7 +1,6 @@
 """`oarlock task`."""
 
 import contextlib
-import math
 import shlex
 from pathlib import Path
 from typing import get_args
@@ -14,13 +13,13 @@ from ..board.messages import MAX_FIXES
 from ..board.projects import find
 from ..protocol import board
 from ..protocol.errors import OarlockError
-from ..protocol.feed import Event, StatusChanged, Update
-from ..protocol.prompts import ApprovalPrompt, Mode, Prompt
+from ..protocol.feed import Event, Update
+from ..protocol.prompts import Mode
 from ..protocol.tasks import BUSY, Card, Column, Task
 from ..server import Core
 from ..server.signals import on_signal
 from ..workspace.git import find_repository
-from .asking import ask_approval, ask_questions
+from .asking import Inbox, ask
 from .headless import DONE, FAILED, INTERRUPTED, with_core
 from .terminal import complain, note, one_line, say
 
@@ -125,19 +124,15 @@ class Batch:
     def __init__(self, folder: str, ids: list[str], model: str | None, mode: Mode | None) -> None:
         self._folder, self._ids, self._model, self._mode = folder, ids, model, mode
         self._shown: dict[str, str] = {}
-        self._asked: set[str] = set()
-        self._prompts_in, self._prompts = trio.open_memory_channel[tuple[str, Prompt]](math.inf)
+        self._inbox = Inbox()
         self._interrupted = False
 
     def on_event(self, event: Event) -> None:
         if isinstance(event, board.BoardChanged):
             for card in event.cards:
                 self._show_progress(card)
-        elif isinstance(event, Update) and isinstance(event.change, StatusChanged):
-            for prompt in event.change.status.prompts:
-                if prompt.id not in self._asked:
-                    self._asked.add(prompt.id)
-                    self._prompts_in.send_nowait((event.session_id, prompt))
+        elif isinstance(event, Update):
+            self._inbox.collect(event)
 
     def _show_progress(self, card: Card) -> None:
         work = card.work
@@ -194,14 +189,10 @@ class Batch:
                 await core.handle(board.StopTask(task_id))
 
     async def _attend(self, core: Core) -> None:
-        async for session_id, prompt in self._prompts:
+        async for session_id, prompt in self._inbox.prompts:
             if card := await core.handle(board.FindTaskOfSession(session_id)):
                 note(f"\nTask {card.id}, {one_line(card.title, 60)}:", "yellow", end="")
-                with contextlib.suppress(OarlockError):  # Its turn may have ended meanwhile.
-                    if isinstance(prompt, ApprovalPrompt):
-                        await core.handle(await ask_approval(session_id, prompt))
-                    else:
-                        await core.handle(await ask_questions(session_id, prompt))
+                await ask(core, session_id, prompt)
 
 
 def _has_passed(task: Task) -> bool:

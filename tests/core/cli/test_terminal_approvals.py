@@ -1,8 +1,12 @@
+import threading
+
 from tests.support.calls import bash, edit, write
+from tests.support.driver import until
 from tests.support.repositories import git, make_repository
+from tests.support.requests import Conversations
 from tests.support.terminal import Terminal
 
-from oarlock_core.scripted import Reply
+from oarlock_core.scripted import Call, Reply
 
 
 def test_a_plan_is_offered_then_carried_out_with_questions(model, env, project):
@@ -40,3 +44,22 @@ def test_a_preview_that_was_cut_says_so(model, env, project):
     with Terminal(env, project, "run", "--mode", "ask", "Write") as terminal:
         assert "rest is not shown; in all +500 −0" in terminal.answer("Allow?", "n")
         assert terminal.exit_code() == 0
+
+
+def test_an_answer_that_comes_too_late_does_not_end_the_run(model, env, project):
+    asked = threading.Event()
+    lead = [
+        Reply(calls=[Call("spawn_agent", task_name="w", message="Work", role="worker")]),
+        Reply(calls=[Call("interrupt_agent", task_name="w")], hold=asked),
+        Reply(calls=[write("leads", "x")]),
+        Reply("Done."),
+    ]
+    model.responder = talks = Conversations(Lead=lead, Work=[Reply(calls=[write("workers", "x")])])
+    with Terminal(env, project, "run", "--mode", "ask", "Lead") as terminal:
+        until(lambda: b"Allow?" in terminal.screen, "the worker's question")
+        asked.set()
+        until(lambda: len(talks.requests["Lead"]) == 3, "the worker to be stopped")
+        terminal.answer("Allow?", "y")
+        terminal.answer("Allow?", "y")
+        assert terminal.exit_code() == 0
+    assert [path.name for path in project.iterdir()] == ["leads"]
