@@ -13,7 +13,8 @@ OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 WINDOW = re.compile(
-    r"(?:> |'n_ctx': |context length is |context size \(|limit of |token limit: |be \[1, )(\d+)"
+    r"(?:> |'n_ctx': |context length is |context size \(|limit of |token limit: |be \[1, )"
+    r"(\d+(?:,\d{3})*)\b"
 )
 # Some servers say this with a 404 or a 500.
 TAKES_NO_IMAGES = re.compile(r"image input is not supported|support image input")
@@ -38,10 +39,12 @@ def refusal(
         error.remedy, error.retry_after = "wait", _retry_after(headers.get("retry-after", ""))
         return error
     error = ProviderError("provider_rejected", provider=provider, detail=detail)
-    if status == 413 or OVERFLOW.search(str(body)):
+    if OVERFLOW.search(str(body)):
         error.remedy = "compact"
         if found := WINDOW.search(str(body)):
-            error.window = int(found[1])
+            error.window = int(found[1].replace(",", ""))
+    elif status == 413:  # Whatever limit it names is in bytes, and says nothing of the window.
+        error.remedy = "compact"
     elif re.search("thinking|signature|reasoning_content", detail):
         error.remedy = "drop_thinking"
     elif "image" in detail.lower():

@@ -11,6 +11,8 @@ OVERFLOWS = {
     "request (9000 tokens) exceeds the available context size (4096 tokens)": 4096,
     "Your request exceeded model token limit: 262144": 262_144,
     "Range of input length should be [1, 30720]": 30_720,
+    "The maximum context length is 131,072 tokens, and you sent 140,000": 131_072,
+    "The maximum context length is 128k tokens": None,
     "Prompt exceeds max length": None,
 }
 
@@ -23,6 +25,11 @@ def refused(status, message, **headers):
 def test_an_overflow_teaches_the_window(message):
     error = refused(400, message)
     assert (error.remedy, error.window) == ("compact", OVERFLOWS[message])
+
+
+def test_a_limit_in_bytes_is_not_taken_for_the_window():
+    error = refused(413, "The request body is over the limit of 10 MB")
+    assert (error.remedy, error.window) == ("compact", None)
 
 
 @pytest.mark.parametrize(
