@@ -39,6 +39,7 @@ class Compactor:
     async def compact(self, trigger: Trigger) -> None:
         with self._host.trace.compaction(trigger):
             await self._compact(trigger)
+        self._failed_at = 0
 
     async def _compact(self, trigger: Trigger) -> None:
         host, history = self._host, self._host.history

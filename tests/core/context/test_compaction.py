@@ -65,6 +65,16 @@ def test_a_summary_in_mid_task_keeps_what_matters(core, model, project):
     assert len(session.entries("assistant")) == 15
 
 
+def test_one_failed_summary_does_not_put_off_all_later_ones(core, session, model):
+    core.call("settings.update", context_window=20_000)
+    steps = [Reply("word " * 400, [Call("glob", pattern=f"*.{n}")], chunk=9999) for n in range(55)]
+    failures, respond = [Reply(" ")], working(*steps)
+    model.responder = lambda r: failures.pop() if is_summary(r) and failures else respond(r)
+    assert session.turn("Talk")["outcome"] == "completed"
+    put_off, on_time, *_ = (entry["tokens_before"] for entry in session.entries("compaction"))
+    assert 16_000 < on_time < 17_000 < put_off
+
+
 def test_a_smaller_window_is_learned_and_the_summarys_input_cut(session, model):
     model.responder = working(*chatter(14))
     session.turn("Talk")
