@@ -10,6 +10,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from .driver import PATIENCE_S, until
+from .ports import reserved_port
 
 AXE = Path(__file__).parents[2] / "ui/node_modules/axe-core/axe.min.js"
 expect.set_options(timeout=PATIENCE_S * 500)
@@ -38,25 +39,20 @@ def virtual_display():
             server.terminate()
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 class Window:
     """`errors` holds what the page threw, or logged as an error."""
 
     def __init__(self, playwright, env, *arguments, program=("oarlock",)):
-        port = free_port()
-        self.env = env | {"OARLOCK_DEBUG_PORT": str(port)}
-        command = [*program, *map(str, arguments)]
-        self.process = subprocess.Popen(command, env=self.env, cwd=env["HOME"])
         self.errors = []
-        try:
-            self._attach(playwright, port)
-        except BaseException:
-            self.close()
-            raise
+        with reserved_port() as port:
+            self.env = env | {"OARLOCK_DEBUG_PORT": str(port)}
+            command = [*program, *map(str, arguments)]
+            self.process = subprocess.Popen(command, env=self.env, cwd=env["HOME"])
+            try:
+                self._attach(playwright, port)
+            except BaseException:
+                self.close()
+                raise
 
     def _attach(self, playwright, port):
         def listening():

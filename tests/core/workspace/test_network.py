@@ -7,11 +7,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from tests.support.calls import PYTHON, answer, asked, bash, gate, notes, open_gate, wait_at_gate
 from tests.support.driver import Refusal, until
+from tests.support.ports import reserved_port
 from tests.support.processes import descendants, survivors
 from tests.support.repositories import write_files
 
 FETCH = "import sys, urllib.request as u; print(u.urlopen(sys.argv[1]).read().decode())"
-SERVE = f"{PYTHON} -S -m http.server -b 127.0.0.1 0"
+SERVE = f"{PYTHON} -S -m http.server -b 127.0.0.1"
 
 
 class Hello(BaseHTTPRequestHandler):
@@ -25,6 +26,13 @@ def host_port():
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server.server_port
         server.shutdown()
+
+
+@pytest.fixture
+def port():
+    """One that a server chose inside the sandbox might be taken on the host."""
+    with reserved_port() as port:
+        yield port
 
 
 def fetch(port, **access):
@@ -51,25 +59,26 @@ def test_the_sandbox_has_only_a_loopback_interface(session):
 
 
 def test_a_dev_server_serves_later_commands_and_the_users_browser(
-    core, session, project, host_port
+    core, session, project, host_port, port
 ):
     write_files(project, {"page": "from the job"})
-    session.run(bash(SERVE, background=True))
+    session.run(bash(serve := f"{SERVE} {port}", background=True))
     job = listening_job(session)
-    (port,) = job["ports"]
+    assert job["ports"] == [port]
     result = session.run(fetch(port))
-    assert (result["text"], notes(result)) == ("from the job", {("background_job", SERVE)})
+    assert (result["text"], notes(result)) == ("from the job", {("background_job", serve)})
     assert answer(session, fetch(port, network=True))[1]["text"] == "from the job"
     assert core.session(project).run(fetch(port))["status"] == "failed"
 
     url = session.call("job.publish", job_id=job["id"], port=port)
+    assert url == f"http://localhost:{port}/"
     with urllib.request.urlopen(f"{url}page") as page:
         assert page.read() == b"from the job"
     with pytest.raises(Refusal, match="port_unavailable"):
         session.call("job.publish", job_id=job["id"], port=host_port)
     session.call("job.stop", job_id=job["id"])
     assert session.status()["jobs"] == []
-    with socket.create_server(("127.0.0.1", int(url.split(":")[2].strip("/")))):
+    with socket.create_server(("127.0.0.1", port)):
         pass  # The port is free again.
 
 
@@ -81,7 +90,7 @@ def test_a_proxy_is_named_only_to_commands_that_can_reach_it(session, host_port,
 
 def test_a_port_that_is_taken_on_the_host_is_published_on_another(session, project, host_port):
     write_files(project, {"page": "from the job"})
-    session.run(bash(SERVE.removesuffix("0") + str(host_port), background=True))
+    session.run(bash(f"{SERVE} {host_port}", background=True))
     url = session.call("job.publish", job_id=listening_job(session)["id"], port=host_port)
     with urllib.request.urlopen(f"{url}page") as page:
         assert page.read() == b"from the job"
@@ -89,7 +98,7 @@ def test_a_port_that_is_taken_on_the_host_is_published_on_another(session, proje
 
 def test_a_server_with_network_access_serves_commands_without(session, project):
     write_files(project, {"page": "from the job"})
-    answer(session, bash(SERVE, background=True, access={"network": True}))
+    answer(session, bash(f"{SERVE} 0", background=True, access={"network": True}))
     assert session.run(fetch(*listening_job(session)["ports"]))["text"] == "from the job"
 
 
