@@ -12,7 +12,7 @@ from ..sessions import Session
 from ..sessions.registry import resolve_project
 from ..sessions.services import problem_of
 from ..store import DataFolder
-from ..workspace.git import find_repository
+from ..workspace.git import up_to_root
 from .terminal import complain, is_attended
 
 DONE, FAILED, USAGE, INTERRUPTED = 0, 1, 2, 130
@@ -42,9 +42,7 @@ def with_core(
 
 def sessions_of(core: Core, folder: str) -> list[SessionInfo]:
     """The folder's own, or else those of the nearest folder above it in its repository."""
-    project = resolve_project(folder)
-    root = found.root if (found := find_repository(project)) else project
-    places = (place for place in (project, *project.parents) if place.is_relative_to(root))
+    places = up_to_root(resolve_project(folder))
     return next(filter(None, (core.sessions.of_project(str(place)) for place in places)), [])
 
 

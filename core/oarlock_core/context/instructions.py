@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..protocol.errors import OarlockError
 from ..workspace.files import printable, read_regular
-from ..workspace.git import find_repository
+from ..workspace.git import up_to_root
 from ..workspace.text import decode
 
 NAMES = ("AGENTS.md", "CLAUDE.md")
@@ -24,11 +24,8 @@ def read_markdown(path: Path) -> str:
 
 def instructions(project: Path, data: Path) -> str:
     """From the most general to the most specific."""
-    repository = find_repository(project)
-    root = repository.root if repository else project
-    folders = [folder for folder in (project, *project.parents) if folder.is_relative_to(root)]
     choices = [[*(data / name for name in NAMES), *(Path.home() / name for name in USER_FILES)]]
-    choices += [[folder / name for name in NAMES] for folder in reversed(folders)]
+    choices += [[folder / name for name in NAMES] for folder in reversed(up_to_root(project))]
     sections = []
     for candidates in choices:
         if path := next(filter(os.path.isfile, candidates), None):

@@ -8,6 +8,7 @@ import msgspec
 from ..protocol.entries import Image, RedactedThinking, Text, Thinking, ToolCall
 from ..store import Blobs
 from .messages import Message, ModelRequest, Part, ToolOutput
+from .models import split
 
 CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 DEFAULT_MAX_OUTPUT = 8192
@@ -18,7 +19,7 @@ def encode_request(request: ModelRequest, blobs: Blobs) -> list[bytes]:
     model, messages = request.model, request.messages
     mark = CACHE_MARK if request.cache else {}
     head: dict[str, Any] = {
-        "model": model.id.split("/", 1)[-1],
+        "model": split(model.id)[1],
         "max_tokens": min(model.max_output or DEFAULT_MAX_OUTPUT, 64_000),
         "stream": True,
         "system": [{"type": "text", "text": request.prefix.system, **mark}],

@@ -22,8 +22,6 @@ from .models import ANTHROPIC, NEWEST, check_id, guess_model, qualified, split
 from .presets import HOSTED, PRESETS
 from .prices import cost_of
 
-__all__ = ["PRESETS", "Catalogue", "Connection"]
-
 ENVIRONMENT_PREFIX = {ANTHROPIC: "ANTHROPIC", "openai": "OPENAI"}
 # People often paste the endpoint where its base is wanted.
 ENDPOINT = re.compile(r"/(chat/completions|v1/messages)$")

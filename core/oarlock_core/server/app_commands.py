@@ -12,7 +12,7 @@ from ..context.skills import find_skills, skill_text
 from ..protocol import PROTOCOL_VERSION, commands
 from ..protocol.app import AppState, Project, Settings, Skill
 from ..protocol.errors import OarlockError
-from ..providers.catalogue import PRESETS
+from ..providers.presets import PRESETS
 from ..sessions import Services, Sessions
 from ..sessions.registry import resolve_project
 from ..workspace.images import store_image

@@ -58,6 +58,12 @@ def find_repository(folder: Path) -> Repository | None:
     return None
 
 
+def up_to_root(folder: Path) -> list[Path]:
+    """The folder, then each above it in its repository."""
+    root = found.root if (found := find_repository(folder)) else folder
+    return [place for place in (folder, *folder.parents) if place.is_relative_to(root)]
+
+
 def origin_of(project: Path, worktrees: Path) -> Path:
     """For a task's worktree, which comes and goes, the same place in its repository's checkout."""
     if not (project.is_relative_to(worktrees) and (found := find_repository(project))):
