@@ -25,8 +25,8 @@ for (const type of ["dragover", "drop"] as const) {
 }
 
 // Text laid out before its font has come makes the system search all of its own, which is slow.
-for (const family of ["Inter Variable", "JetBrains Mono Variable"]) {
-  void document.fonts.load(`1em "${family}"`);
+for (const font of ["1em Inter", "500 1em Inter", "600 1em Inter", '1em "JetBrains Mono"']) {
+  void document.fonts.load(font);
 }
 
 void windowTransport().then(start);
