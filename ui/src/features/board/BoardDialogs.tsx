@@ -2,7 +2,7 @@ import { useTranslation } from "react-i18next";
 import type { BoardProject } from "@/bridge";
 import { ActionDialog } from "@/features/shell/ActionDialog";
 import { inert } from "@/lib/inert";
-import { closeDialog, deleteProject, startTasks, useBoard } from "@/state/board";
+import { closeDialog, closeStartAll, deleteProject, startTasks, useBoard } from "@/state/board";
 import { AgentChoices } from "./AgentChoices";
 import { ProjectDialog } from "./ProjectDialog";
 import { NewTaskDialog } from "./TaskForm";
@@ -20,7 +20,7 @@ export function BoardDialogs({ project }: { project?: BoardProject }) {
       <ActionDialog
         title={t("board.startAllTitle", { count: dialog.taskIds.length })}
         confirm={t("board.start")}
-        onClose={closeDialog}
+        onClose={closeStartAll}
         action={() => startTasks(dialog.taskIds)}
       >
         <p>{t("board.startAllBody", { limit: overview.limit })}</p>

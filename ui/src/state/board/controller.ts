@@ -17,7 +17,7 @@ import { columnsOf, positionAt } from "./columns";
 import { settleOnProject, showProject, showTask } from "./navigation";
 import { announceCard } from "./news";
 import type { Slot } from "./reducer";
-import { dispatchBoard, type TaskFields, useBoard } from "./store";
+import { closeDialog, dispatchBoard, type TaskFields, useBoard } from "./store";
 
 const SURVEY_EVERY_MS = 15_000;
 
@@ -126,6 +126,12 @@ export function editTask(task_id: string, change: Omit<EditTask, "task_id">) {
 /** With the choices that a new session would have. */
 export async function startTasks(task_ids: string[]) {
   await call("task.start", { task_ids, ...configurationOf(current(), null) });
+  setLocal({ newSessionUnrestricted: false });
+}
+
+/** Unrestricted was confirmed for these tasks, and not for whichever is started next. */
+export function closeStartAll() {
+  closeDialog();
   setLocal({ newSessionUnrestricted: false });
 }
 
