@@ -1,7 +1,7 @@
 import { Ellipsis, FolderOpen, FolderX, Pencil, Trash2, X } from "lucide-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
-import type { BoardProject, Card, TaskDetail } from "@/bridge";
+import type { BoardProject, Card, Task, TaskDetail } from "@/bridge";
 import { Button, IconButton } from "@/components/Button";
 import { Menu, MenuItem, MenuSeparator } from "@/components/Menu";
 import { Markdown } from "@/components/markdown/Markdown";
@@ -66,6 +66,9 @@ export function TaskPanel({ project, card }: { project: BoardProject; card: Card
   const query = useQuery(boardQueries.task, card.id, [card.revision, sessionId]);
   const column = useBoard(({ data }) => data.moves[card.id]?.column) ?? card.column;
   const [dialog, setDialog] = useState<TaskDialog | null>(null);
+  // A dialog may hold typed text, so it outlives a failed refresh.
+  const [task, setTask] = useState<Task>();
+  if (query.data && query.data.task !== task) setTask(query.data.task);
   const close = () => setDialog(null);
   function leave() {
     showTask(null);
@@ -116,20 +119,20 @@ export function TaskPanel({ project, card }: { project: BoardProject; card: Card
                 </Section>
               )}
               <Facts task={detail.task} project={project} />
-              {dialog === "edit" && (
-                <EditTaskDialog project={project} task={detail.task} onClose={close} />
-              )}
-              {dialog === "review" && <ReviewDrawer task={detail.task} onClose={close} />}
-              {dialog === "merge" && (
-                <MergeDialog task={detail.task} onClose={close} onDone={close} />
-              )}
-              {(dialog === "delete" || dialog === "remove_worktree") && (
-                <ClearDialog what={dialog} task={detail.task} onClose={close} />
-              )}
             </>
           )}
         </Loaded>
       </div>
+      {task && (
+        <>
+          {dialog === "edit" && <EditTaskDialog project={project} task={task} onClose={close} />}
+          {dialog === "review" && <ReviewDrawer task={task} onClose={close} />}
+          {dialog === "merge" && <MergeDialog task={task} onClose={close} onDone={close} />}
+          {(dialog === "delete" || dialog === "remove_worktree") && (
+            <ClearDialog what={dialog} task={task} onClose={close} />
+          )}
+        </>
+      )}
     </aside>
   );
 }
