@@ -59,11 +59,18 @@ export async function adoptModel(providerId: string) {
   if (first && !find(inUse)?.ready) await updateSettings({ model: first.id });
 }
 
+let lastSwitch: Promise<unknown> = Promise.resolve();
+
+/** Each switch sends the whole list, so it waits to see what the one before made of it. */
 export function switchSkill(name: string, enabled: boolean) {
-  const { settings } = current().stored;
-  if (!settings) return Promise.resolve();
-  const others = settings.disabled_skills.filter((each) => each !== name);
-  return updateSettings({ disabled_skills: enabled ? others : [...others, name] });
+  async function save() {
+    const { settings } = current().stored;
+    if (!settings) return;
+    const others = settings.disabled_skills.filter((each) => each !== name);
+    await updateSettings({ disabled_skills: enabled ? others : [...others, name] });
+  }
+  lastSwitch = lastSwitch.then(save, save);
+  return lastSwitch;
 }
 
 export const revokeGrant = (id: number) => call("grant.revoke", { id });
