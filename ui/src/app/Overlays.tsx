@@ -12,13 +12,14 @@ import { useApp } from "@/state/store";
 
 function useShortcuts(paletteOpen: boolean) {
   const commands = useCommands();
+  const sidebarFloats = useApp((state) => state.local.sidebar.floating);
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     if (!hasCommandKey(event) || event.altKey || event.shiftKey || event.repeat) return;
     const key = event.key.toLowerCase();
     const command = commands.find((each) => each.key === key);
     // A dialog may hold typed text, which a shortcut must not throw away.
-    if ((!command && key !== "k") || (!paletteOpen && document.querySelector("[role=dialog]")))
-      return;
+    const dialogs = document.querySelectorAll("[role=dialog]").length - (sidebarFloats ? 1 : 0);
+    if ((!command && key !== "k") || (!paletteOpen && dialogs > 0)) return;
     event.preventDefault();
     closeOverlay();
     if (command) command.run();
