@@ -53,7 +53,10 @@ export type Local = {
   /** In a `narrow` window the sidebar is folded, and opens `floating` over the conversation. */
   sidebar: { narrow: boolean; hidden: boolean; floating: boolean };
   overlay: Overlay | null;
+  /** Only those that hold something. */
   drafts: Record<string, ComposerDraft>;
+  /** Counted over all drafts, so that one that is begun again repeats no revision. */
+  draftEdits: number;
   /** Rows that the user opened or closed, by call id. */
   unfolded: Record<string, boolean>;
   /** The entry or call that the transcript should scroll to. */
@@ -82,6 +85,7 @@ export const INITIAL_LOCAL: Local = {
   sidebar: { narrow: false, hidden: false, floating: false },
   overlay: null,
   drafts: {},
+  draftEdits: 0,
   unfolded: {},
   jump: null,
   toasts: [],

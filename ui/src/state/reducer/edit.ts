@@ -34,9 +34,13 @@ export function editHistory(state: State, sessionId: string, fields: Partial<His
 }
 
 export function editDraft(state: State, pane: PaneKey, fields: Partial<ComposerDraft>): State {
-  const old = draftOf(state, pane);
-  const draft = { ...old, ...fields, revision: old.revision + 1 };
-  return patch(state, "local", { drafts: { ...state.local.drafts, [pane]: draft } });
+  const draftEdits = state.local.draftEdits + 1;
+  const draft = { ...draftOf(state, pane), ...fields, revision: draftEdits };
+  const { text, images, skills, files } = draft;
+  const empty = [text, images, skills, files].every(({ length }) => length === 0);
+  const others = without(state.local.drafts, pane);
+  const drafts = empty ? others : { ...others, [pane]: draft };
+  return patch(state, "local", { drafts, draftEdits });
 }
 
 export function unreachable(value: never): never {
