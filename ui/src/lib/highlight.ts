@@ -4,7 +4,7 @@ export type Token = { text: string; color?: string };
 export type HighlightRequest = { id: number; code: string; language: string };
 
 const LONGEST_CODE = 100_000;
-const CACHED_BLOCKS = 100;
+const CACHED_CHARACTERS = 500_000;
 const REST_MS = 250;
 
 const cache = new Map<string, Token[][]>();
@@ -26,10 +26,14 @@ function highlight(code: string, language: string): Promise<Token[][] | null> {
   return new Promise((resolve) => waiting.set(id, resolve));
 }
 
-function remember(key: string, lines: Token[][]) {
+function remember(key: string, lines: Token[][], replaced: string | null) {
+  if (replaced !== null) cache.delete(replaced);
   cache.set(key, lines);
-  const [oldest] = cache.keys();
-  if (cache.size > CACHED_BLOCKS && oldest !== undefined) cache.delete(oldest);
+  let size = 0;
+  for (const kept of [...cache.keys()].reverse()) {
+    size += kept.length;
+    if (size > CACHED_CHARACTERS) cache.delete(kept);
+  }
 }
 
 const textOf = (tokens: Token[] | undefined) => tokens?.map((token) => token.text).join("");
@@ -43,11 +47,12 @@ export function useHighlighted(code: string, language: string): Token[][] {
 
   useEffect(() => {
     if (resting || asked.current === key || !language || code.length > LONGEST_CODE) return;
+    const earlier = asked.current;
     asked.current = key;
     setResting(true);
     void highlight(code, language).then((lines) => {
       if (lines) {
-        remember(key, lines);
+        remember(key, lines, earlier);
         // Lines that did not change keep their identity while the block grows.
         setColoured((old) =>
           lines.map((line, at) => (textOf(old[at]) === textOf(line) && old[at]) || line),
