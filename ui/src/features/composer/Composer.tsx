@@ -5,10 +5,11 @@ import { type Failure, toFailure } from "@/bridge";
 import { Button, IconButton } from "@/components/Button";
 import { ContextMeter } from "@/features/context/ContextMeter";
 import { usePane } from "@/features/conversation/pane";
+import { useAllCommands } from "@/features/palette/commands";
 import { FailureNotice } from "@/features/shell/Failures";
 import { cx } from "@/lib/cx";
 import { ALT } from "@/lib/keys";
-import { approve, attachImage, attempt, sendDraft, stopTurn } from "@/state/controller";
+import { approve, attachImage, attempt, editDraft, sendDraft, stopTurn } from "@/state/controller";
 import { draftOf, isBlank, isBusy, viewOf } from "@/state/selectors";
 import { useApp } from "@/state/store";
 import { Attachments } from "./Attachments";
@@ -41,6 +42,8 @@ export function Composer() {
   const blank = useApp((state) => isBlank(draftOf(state, key)));
   const busy = useApp((state) => isBusy(state, key));
   const prompt = useApp((state) => viewOf(state, key).status.prompts[0]);
+  const typed = useApp((state) => /^\/(\w+)\s*$/.exec(draftOf(state, key).text)?.[1]);
+  const command = useAllCommands().find(({ slash }) => slash && slash === typed?.toLowerCase());
   const [refusal, setRefusal] = useState<{ key: string; failure: Failure } | null>(null);
   const [adding, setAdding] = useState(0);
   const filePicker = useRef<HTMLInputElement>(null);
@@ -58,7 +61,10 @@ export function Composer() {
   function send(whenBusy: "steer" | "queue") {
     if (adding > 0) return;
     setRefusal(null);
-    void sendDraft(pane, whenBusy);
+    if (!command) return void sendDraft(pane, whenBusy);
+    if ("obstacle" in command) return refuse(command.obstacle);
+    editDraft(key, { text: "" });
+    command.run();
   }
 
   function onEscape() {

@@ -14,6 +14,7 @@ import {
   Trash2,
 } from "lucide-react";
 import { useTranslation } from "react-i18next";
+import type { Failure, SessionInfo } from "@/bridge";
 import { SECTIONS, THEMES } from "@/features/settings/sections";
 import { LOCALE_NAMES, type Locale } from "@/lib/i18n";
 import { openBoard } from "@/state/board";
@@ -39,33 +40,36 @@ type Command = {
   icon: LucideIcon;
   key?: string;
   slash?: string;
-  run(): void;
-};
+} & ({ run(): void } | { obstacle: Failure });
 
-/** What can be done right now, for the palette, the shortcuts and the composer's `/`. */
-export function useCommands(): Command[] {
+function blocked(code: "session_busy" | "no_conversation" | "no_turn"): { obstacle: Failure } {
+  return { obstacle: { code, params: {} } };
+}
+
+export function useAllCommands(): Command[] {
   const { t } = useTranslation();
   const hasProject = useApp((state) => state.local.project !== null);
   const session = useApp(({ stored, local }) => stored.sessions[local.sessionId ?? ""]);
   const busy = useApp((state) => isBusy(state, state.local.sessionId ?? ""));
 
-  const commands: (Command | false | undefined)[] = [
-    session &&
-      !busy && {
-        id: "compact",
-        label: t("command.compact"),
-        icon: FoldVertical,
-        slash: "compact",
-        run: () => attempt(compact(session.id)),
-      },
-    session &&
-      busy && {
-        id: "stop",
-        label: t("command.stop"),
-        icon: Square,
-        slash: "stop",
-        run: () => attempt(stopTurn(session.id)),
-      },
+  const inSession = (action: (session: SessionInfo) => unknown) =>
+    session ? { run: () => action(session) } : blocked("no_conversation");
+
+  const commands: (Command | false)[] = [
+    {
+      id: "compact",
+      label: t("command.compact"),
+      icon: FoldVertical,
+      slash: "compact",
+      ...(busy ? blocked("session_busy") : inSession(({ id }) => attempt(compact(id)))),
+    },
+    {
+      id: "stop",
+      label: t("command.stop"),
+      icon: Square,
+      slash: "stop",
+      ...(busy ? inSession(({ id }) => attempt(stopTurn(id))) : blocked("no_turn")),
+    },
     hasProject && {
       id: "new",
       label: t("sidebar.newSession"),
@@ -89,25 +93,25 @@ export function useCommands(): Command[] {
       key: "o",
       run: () => attempt(pickProject()),
     },
-    session && {
+    {
       id: "context",
       label: t("command.context"),
       icon: ChartPie,
       slash: "context",
-      run: () => showOverlay({ kind: "context", sessionId: session.id }),
+      ...inSession(({ id }) => showOverlay({ kind: "context", sessionId: id })),
     },
-    session && {
+    {
       id: "export",
       label: t("sidebar.exportMarkdown"),
       icon: Download,
       slash: "export",
-      run: () => attempt(exportSession(session, "md")),
+      ...inSession((session) => attempt(exportSession(session, "md"))),
     },
-    session && {
+    {
       id: "delete",
       label: t("command.delete"),
       icon: Trash2,
-      run: () => showOverlay({ kind: "delete", sessionId: session.id }),
+      ...inSession(({ id }) => showOverlay({ kind: "delete", sessionId: id })),
     },
     { id: "board", label: t("sidebar.board"), icon: SquareKanban, run: openBoard },
     { id: "sidebar", label: t("command.sidebar"), icon: PanelLeft, key: "b", run: toggleSidebar },
@@ -139,4 +143,9 @@ export function useCommands(): Command[] {
     })),
   ];
   return commands.filter((command) => typeof command === "object");
+}
+
+/** What can be done right now, for the palette, the shortcuts and the composer's `/`. */
+export function useCommands() {
+  return useAllCommands().filter((command) => "run" in command);
 }

@@ -1,0 +1,48 @@
+// @vitest-environment happy-dom
+
+import { expect, test } from "vitest";
+import { EMPTY_VIEW } from "@/state/runtime";
+import { startApp } from "@/testing/harness";
+import { PROJECT } from "@/testing/samples";
+import { fill, find, press, render } from "@/testing/screen";
+
+const RUNNING = { turn: 1, started_at: 0, phase: "model", retry: null } as const;
+
+async function enter(text: string, session: "new" | "idle" | "busy") {
+  const app = await startApp();
+  const { PaneContext } = await import("@/features/conversation/pane");
+  const { Composer } = await import("./Composer");
+  const sessionId = session === "new" ? null : "a";
+  const activity = session === "busy" ? RUNNING : null;
+  if (sessionId) await app.open(sessionId, { status: { ...EMPTY_VIEW.status, activity } });
+  const key = sessionId ?? `new:${PROJECT}`;
+  render(
+    <PaneContext value={{ project: PROJECT, sessionId, key, readOnly: false }}>
+      <Composer />
+    </PaneContext>,
+  );
+  fill(find("textarea"), text);
+  press(find("textarea"), "Enter");
+  await app.receive();
+  return { app, draft: app.typed(key), sent: app.view(key).pending.length };
+}
+
+test.each([
+  ["/compact", "busy", "This session is working"],
+  ["/compact", "new", "has no conversation yet"],
+  ["/export", "new", "has no conversation yet"],
+  ["/stop", "idle", "No turn is running"],
+] as const)("%s says why it cannot run when the session is %s", async (text, session, why) => {
+  expect(await enter(text, session)).toMatchObject({ draft: text, sent: 0 });
+  expect(find("[role=alert]").textContent).toContain(why);
+});
+
+test("a command runs though a space has closed its list", async () => {
+  const { app, ...rest } = await enter("/compact ", "idle");
+  expect(rest).toEqual({ draft: "", sent: 0 });
+  await app.take("session.compact");
+});
+
+test.each(["/usr", "/compact is slow"])("%j is a message", async (text) => {
+  expect((await enter(text, "busy")).sent).toBe(1);
+});
