@@ -76,7 +76,7 @@ export function Dialog({
         }}
       >
         <ModalTitle className="px-5 pt-4.5 font-semibold text-[15px]">{title}</ModalTitle>
-        <div className="min-h-0 space-y-3 overflow-y-auto px-5 pt-2 pb-4 text-ink-soft">
+        <div className="min-h-0 space-y-3 overflow-y-auto px-5 pt-3 pb-4 text-ink-soft">
           {children}
         </div>
         <div className="flex justify-end gap-2 border-t px-5 py-3">

@@ -8,9 +8,9 @@ export function AgentChoices() {
   return (
     <PaneContext value={NEW_SESSION}>
       <div className="-mx-2 flex flex-wrap items-center">
+        <ModePicker />
         <ModelPicker />
         <EffortPicker />
-        <ModePicker />
       </div>
     </PaneContext>
   );

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { McpEntry, McpServer } from "@/bridge";
-import { AreaField, Field, Segmented } from "@/components/Field";
+import { AreaField, Captioned, Field, Segmented } from "@/components/Field";
 import { ActionDialog } from "@/features/shell/ActionDialog";
 import { saveServer } from "@/state/integrations";
 import { joinPairs, splitPairs } from "./formText";
@@ -44,14 +44,14 @@ export function ServerDialog({ server, onClose }: { server?: McpServer; onClose(
         value={name}
         onChange={(event) => setName(event.target.value)}
       />
-      <div className="flex">
+      <Captioned caption={t("integrations.mcp.transport")}>
         <Segmented
           label={t("integrations.mcp.transport")}
           value={kind}
           choices={KINDS.map((value) => ({ value, label: t(`integrations.mcp.kind.${value}`) }))}
           onChange={(next) => setKind(next)}
         />
-      </div>
+      </Captioned>
       {kind === "program" ? (
         fields
       ) : (

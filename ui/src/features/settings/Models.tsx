@@ -4,7 +4,7 @@ import { useTranslation } from "react-i18next";
 import type { Preset } from "@/bridge";
 import { Button } from "@/components/Button";
 import { Loading } from "@/components/Feedback";
-import { Field, Segmented } from "@/components/Field";
+import { Captioned, Field, Segmented } from "@/components/Field";
 import { Menu, MenuItem, MenuSeparator } from "@/components/Menu";
 import { freeId } from "@/features/integrations/formText";
 import { ActionDialog } from "@/features/shell/ActionDialog";
@@ -58,14 +58,14 @@ function AddDialog({
         {...bind("name")}
       />
       {!preset.id && (
-        <div className="flex">
+        <Captioned caption={t("settings.models.format")}>
           <Segmented
             label={t("settings.models.format")}
             value={wire}
             choices={WIRES.map((value) => ({ value, label: t(`settings.models.wire.${value}`) }))}
             onChange={(next) => setWire(next)}
           />
-        </div>
+        </Captioned>
       )}
       <Field
         label={t("settings.models.address")}

@@ -25,6 +25,7 @@ function Rename({ session, onDone }: { session: SessionInfo; onDone(): void }) {
       aria-label={t("sidebar.sessionTitle")}
       defaultValue={session.title}
       maxLength={200}
+      className="-outline-offset-2!"
       onFocus={(event) => event.target.select()}
       onBlur={(event) => {
         const title = event.target.value.trim();
