@@ -38,9 +38,12 @@ export function useOptionList(options: Option[], query: string) {
 export function OptionList({
   list,
   label,
+  stale,
 }: {
   list: ReturnType<typeof useOptionList>;
   label: string;
+  /** The options answer an earlier query. */
+  stale?: boolean;
 }) {
   if (list.options.length === 0) return null;
   return (
@@ -48,6 +51,7 @@ export function OptionList({
       id={list.listId}
       role="listbox"
       aria-label={label}
+      aria-busy={stale}
       tabIndex={-1}
       className="min-h-0 overflow-y-auto p-1.5"
     >

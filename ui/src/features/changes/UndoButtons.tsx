@@ -14,7 +14,7 @@ type Props = { sessionId: string; files: ChangedFile[]; batch?: boolean };
 export function UndoButtons({ sessionId, files, batch }: Props) {
   const { t } = useTranslation();
   const undone = useApp((state) => historyOf(state, sessionId).undone);
-  const { run } = useAction();
+  const { busy, run } = useAction();
   const applied = files.filter((file) => !isUndone(file, undone));
   const canUndo = visible(applied).length > 0;
   const canRedo = visible(files).some((file) => file.change_ids.some((id) => undone.has(id)));
@@ -37,6 +37,7 @@ export function UndoButtons({ sessionId, files, batch }: Props) {
         small
         variant="ghost"
         icon={icon}
+        aria-disabled={busy}
         onClick={() => run(() => attempt(act()))}
       >
         {label}

@@ -106,7 +106,11 @@ export function MessageInput({ placeholder, onSend, onEscape, onFiles, onRefused
     <>
       {trigger && listed && (
         <div className={`${FLOATING} absolute inset-x-0 bottom-full mb-2 flex max-h-72 flex-col`}>
-          <OptionList list={list} label={t(`composer.suggest.${NAMES[trigger.sigil]}`)} />
+          <OptionList
+            list={list}
+            stale={suggestions.loading}
+            label={t(`composer.suggest.${NAMES[trigger.sigil]}`)}
+          />
           {empty && (
             <p role="status" className="px-3.5 py-2.5 text-ink-muted">
               {suggestions.failure ? (
