@@ -1,7 +1,7 @@
 import type { Effort, Mode, Model, SessionInfo } from "@/bridge";
 import type { ComposerDraft } from "./local";
 import type { State } from "./reducer/actions";
-import { viewOf } from "./reducer/edit";
+import { historyOf, viewOf } from "./reducer/edit";
 
 export { draftOf, historyOf, viewOf } from "./reducer/edit";
 
@@ -31,6 +31,17 @@ export function isShown({ local }: State, sessionId: string): boolean {
 
 export function isBusy(state: State, sessionId: string): boolean {
   return viewOf(state, sessionId).status.activity !== null;
+}
+
+/** From sending a message to the end of its turn, whose status comes only after the message. */
+export function isUnsettled(state: State, pane: string): boolean {
+  const { entries, moreAfter } = historyOf(state, pane);
+  const bound = entries.findLast(({ kind }) => kind === "turn_started" || kind === "turn_ended");
+  return (
+    isBusy(state, pane) ||
+    viewOf(state, pane).pending.some((each) => each.state !== "failed") ||
+    (!moreAfter && bound?.kind === "turn_started")
+  );
 }
 
 /** A key that is still being tried does not count. */

@@ -1,9 +1,10 @@
 // @vitest-environment happy-dom
 
 import { expect, test } from "vitest";
+import type { TurnStarted } from "@/bridge";
 import { EMPTY_VIEW } from "@/state/runtime";
 import { startApp } from "@/testing/harness";
-import { PROJECT } from "@/testing/samples";
+import { committed, PROJECT, turnEnded, update, user } from "@/testing/samples";
 import { fill, find, press, render } from "@/testing/screen";
 
 const RUNNING = { turn: 1, started_at: 0, phase: "model", retry: null } as const;
@@ -45,4 +46,17 @@ test("a command runs though a space has closed its list", async () => {
 
 test.each(["/usr", "/compact is slow"])("%j is a message", async (text) => {
   expect((await enter(text, "busy")).sent).toBe(1);
+});
+
+test("activity is marked without a gap from sending to the turn's end", async () => {
+  const { app } = await enter("Hello", "idle");
+  const marked = () => document.querySelector("[data-activity]") !== null;
+  expect(marked()).toBe(true);
+  const { request_id } = (await app.take("turn.start")).params.message;
+  const started: TurnStarted = { ...user("", request_id), kind: "turn_started" };
+  const opening = [started, user("Hello", request_id)];
+  await app.emit("session.update", ...opening.map((e, at) => update("a", at + 1, committed(e))));
+  expect([app.view("a").pending, marked()]).toEqual([[], true]);
+  await app.emit("session.update", update("a", 3, committed(turnEnded())));
+  expect(marked()).toBe(false);
 });

@@ -10,7 +10,7 @@ import { FailureNotice } from "@/features/shell/Failures";
 import { cx } from "@/lib/cx";
 import { ALT } from "@/lib/keys";
 import { approve, attachImage, attempt, editDraft, sendDraft, stopTurn } from "@/state/controller";
-import { draftOf, isBlank, isBusy, viewOf } from "@/state/selectors";
+import { draftOf, isBlank, isBusy, isUnsettled, viewOf } from "@/state/selectors";
 import { useApp } from "@/state/store";
 import { Attachments } from "./Attachments";
 import { MessageInput } from "./MessageInput";
@@ -41,6 +41,7 @@ export function Composer() {
   const { key, sessionId } = pane;
   const blank = useApp((state) => isBlank(draftOf(state, key)));
   const busy = useApp((state) => isBusy(state, key));
+  const unsettled = useApp((state) => isUnsettled(state, key));
   const prompt = useApp((state) => viewOf(state, key).status.prompts[0]);
   const typed = useApp((state) => /^\/(\w+)\s*$/.exec(draftOf(state, key).text)?.[1]);
   const command = useAllCommands().find(({ slash }) => slash && slash === typed?.toLowerCase());
@@ -81,7 +82,7 @@ export function Composer() {
     <>
       <FailureNotice failure={refusal?.key === key ? refusal.failure : null} actions={dismiss} />
       <div
-        data-activity={busy || undefined}
+        data-activity={unsettled || undefined}
         className={cx(
           "relative shrink-0 rounded-xl border bg-surface shadow-card has-[textarea:focus]:border-clay/70",
           dragging ? "border-clay border-dashed" : "border-line-strong",
