@@ -7,7 +7,7 @@ import time
 
 import pytest
 from tests.support.driver import PATIENCE_S, until
-from tests.support.processes import command_line, descendants
+from tests.support.processes import command_line
 
 from oarlock_bridge import core_process
 from oarlock_bridge.core_process import CoreProcess, restart_delay
@@ -38,22 +38,19 @@ def test_a_killed_core_comes_back_without_stale_requests(supervise):
             pass
         return frame
 
-    before = descendants(os.getpid())
-    core, report = supervise("oarlock", "core")
+    # It says its id, because a child that it has just forked has the same command line.
+    core, report = supervise("sh", "-c", "echo $$; exec oarlock core")
     assert report() == {"kind": "core_started", "generation": 1}
+    pid = int(report())
     core.send(1, [hello("first")])
     assert "protocol" in next_reply()["result"]
 
-    (pid,) = [
-        p
-        for p, line in descendants(os.getpid()).items()
-        if p not in before and line.endswith(" core ")
-    ]
     os.kill(pid, signal.SIGKILL)
     while isinstance(state := report(), str):
         pass
     assert state == {"kind": "core_stopped", "detail": "signal 9"}
     assert report() == {"kind": "core_started", "generation": 2}
+    assert int(report()) != pid
     core.repeat_state()
     assert report() == {"kind": "core_started", "generation": 2}
     core.send(1, [hello("stale")])
