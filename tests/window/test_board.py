@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from tests.support.board import Agents, BoardClient, held, shell
 from tests.support.driver import CoreThread, until
 from tests.support.repositories import git, make_repository
+from tests.window.memory import until_remembered
 
 from oarlock_core.scripted import Call, Reply
 
@@ -48,11 +49,13 @@ class BoardPage:
         self.press(self.dialog, "Merge")
 
     def drag(self, card, onto):
+        onto.hover()  # Waits until it has stopped moving.
         target = onto.bounding_box()
         card.hover()
         self.page.mouse.down()
         self.page.mouse.move(target["x"] + 40, target["y"] + 8, steps=6)
         self.page.mouse.move(target["x"] + 42, target["y"] + 8)
+        expect(onto.locator("xpath=preceding-sibling::div")).to_be_visible()  # The drop line.
         self.page.mouse.up()
 
 
@@ -98,6 +101,7 @@ def test_three_tasks_run_collide_get_fixed_merge_and_survive_a_restart(
     board.open("Warm greeting")
     board.press(detail, "Review")
     board.dialog.get_by_role("button", name="Add a comment on line 1").last.click()
+    expect(board.dialog.get_by_role("textbox")).to_be_focused()
     page.keyboard.type("Warmer, please.")
     assert window.serious_accessibility_faults() == []
     board.press(board.dialog, "Send 1 comment")
@@ -125,6 +129,8 @@ def test_three_tasks_run_collide_get_fixed_merge_and_survive_a_restart(
     for title in ("Tidy up", "Write docs"):
         oarlock("task", "add", title)
     board.press(detail, "Close")
+    expect(board.card("修复总计")).to_be_focused()
+    expect(board.column("To do").get_by_role("button").filter(has_text="#")).to_have_count(2)
     board.drag(board.card("Write docs", "To do"), board.card("Tidy up"))
     expect(board.column("To do").locator("[data-card]")).to_contain_text(["Write docs", "Tidy up"])
     board.card("Write docs").press("ArrowDown")
@@ -147,10 +153,12 @@ def test_three_tasks_run_collide_get_fixed_merge_and_survive_a_restart(
     expect(detail).to_contain_text("Ready")
     window.button("Settings").click()
     window.button("Back to chat").click()
+    until_remembered(window, lambda saved: saved["place"]["mode"] == "workbench")
     expect(page.locator("h1")).to_have_text(re.compile(r"^project\s*/\s*New session"))
     window.button("Board").click()
     detail.get_by_text("Where would you begin?").click()
     expect(page.locator("main")).to_contain_text("I would begin with the README.")
+    until_remembered(window, lambda saved: saved["place"]["taskId"] and saved["place"]["sessionId"])
     window.close()
 
     board = BoardPage(open_window())
@@ -187,6 +195,7 @@ def test_a_task_is_answered_edited_and_cleared_away_in_every_language(
     page, detail, header = board.page, board.detail, board.page.locator("h1")
     window.send("Hello")
     expect(page.locator("main")).to_contain_text("Hello from the workbench.")
+    window.wait_until_idle()
     window.button("Board").click()
     window.button("Project settings").click()
     board.dialog.get_by_label("Set-up command").fill("echo ready > set-up.txt")

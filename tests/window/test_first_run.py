@@ -1,3 +1,4 @@
+import subprocess
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -25,9 +26,10 @@ def test_first_run_leads_from_nothing_to_an_answer(open_window, model, project):
     window.send("Hello")
     expect(window.row("text").locator("strong")).to_have_text("there")
 
-    files = [path for path in Path(window.env["OARLOCK_HOME"]).rglob("*") if path.is_file()]
-    (holder,) = [path for path in files if model.key.encode() in path.read_bytes()]
-    assert holder.stat().st_mode & 0o777 == 0o600
+    # Unlike a walk in Python, grep gets past a temporary file that has just been renamed.
+    search = ["grep", "-rlsF", "-e", model.key, window.env["OARLOCK_HOME"]]
+    (holder,) = subprocess.run(search, capture_output=True, text=True).stdout.splitlines()
+    assert Path(holder).stat().st_mode & 0o777 == 0o600
 
 
 def test_the_demo_needs_no_key_and_says_that_it_is_scripted(open_window, model):

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.support import x11
 from tests.support.driver import PATIENCE_S, until
 from tests.support.processes import descendants, survivors
+from tests.window.memory import until_draft_is_saved
 
 from oarlock_bridge.logs import MAX_BYTES
 from oarlock_core.scripted import Call, Failure, Reply
@@ -20,6 +21,11 @@ def start_endless_command(window, model):
     window.send("Wait.")
     until(lambda: "sleep 987 " in descendants(window.process.pid).values(), "the command")
     expect(window.button("Stop")).to_be_visible()
+    # The page tells the frame to guard the turn, unseen. A draft follows by the same way.
+    expect(window.page.get_by_role("img", name="Running")).to_be_visible()
+    draft = f"After {len(model.requests)}"
+    window.composer.fill(draft)
+    until_draft_is_saved(window, draft)
     return descendants(window.process.pid)
 
 
@@ -33,7 +39,7 @@ def answer_question(window, *keys):
 def test_closing_during_a_turn_asks_and_leaves_nothing(open_window, model, project, oarlock):
     window = open_window(project)
     place = [130, 70, 900, 650]
-    frame = x11.visible_windows(window)[0]
+    frame = until(lambda: x11.visible_windows(window), "the frame")[0]
     window.xdotool("windowmove", frame, *place[:2], "windowsize", frame, *place[2:])
     until(lambda: window.page.evaluate("[screenX, screenY, innerWidth, innerHeight]") == place)
     started = start_endless_command(window, model)
@@ -47,6 +53,7 @@ def test_closing_during_a_turn_asks_and_leaves_nothing(open_window, model, proje
     until(lambda: not survivors(started), "every process to end")
 
     window = open_window()
+    until(lambda: x11.visible_windows(window), "the frame")
     assert x11.geometry(window) == place
     expect(window.page.locator("main").get_by_text("Wait.").first).to_be_visible()
 
@@ -70,11 +77,13 @@ def test_an_idle_window_from_launch_to_close(open_window, env, model, project, t
     browser.chmod(0o755)
     window = open_window(project, BROWSER=str(browser), ANTHROPIC_LOG="debug")
     page = window.page
+    until(lambda: x11.visible_windows(window), "the frame")
     assert x11.geometry(window)[2:] == [1280, 840]
 
     model.add(Failure(400, f"unknown key {model.key}"), Reply("See [this](http://127.0.0.1:9/a)."))
     window.send("First.")
     expect(page.locator("main").get_by_text("unknown key").first).to_be_visible()
+    window.wait_until_idle()
     window.send("Second.")
     page.get_by_role("link", name="this").click()
     until((tmp_path / "opened").exists, "the browser")
@@ -94,6 +103,7 @@ def test_an_idle_window_from_launch_to_close(open_window, env, model, project, t
 
     page.evaluate("key => console.warn(`noted ${key}`)", model.key)
     until(lambda: "noted [hidden]" in (data / "logs/window.log").read_text(), "the page's warning")
+    until_draft_is_saved(window, "An unsent draft")
     started = descendants(window.process.pid)
     x11.click_close(window)
     assert window.process.wait(PATIENCE_S) == 0

@@ -70,6 +70,7 @@ def test_another_provider_an_mcp_tool_and_an_external_agent(open_window, model, 
     assert model.requests[-1]["messages"][-1]["content"] == "The sum of 19 and 23 is 42."
     expect(page.locator("[data-tool=mcp__everything__get-sum]")).to_contain_text("get-sum")
 
+    window.wait_until_idle()
     choose_model("Actor")
     expect(page.get_by_text("Actor runs outside Oarlock's sandbox.")).to_be_visible()
     steps = [["edit", "sum.txt", "42\n"], ["run", "cat sum.txt"], ["say", "Written down."]]
@@ -79,7 +80,7 @@ def test_another_provider_an_mcp_tool_and_an_external_agent(open_window, model, 
     expect(page.locator("[data-tool=edit]")).to_contain_text("sum.txt")
     expect(button("Stop")).to_have_count(0)
     assert (project / "sum.txt").read_text() == "42\n"
-    button("Undo").last.click()
+    window.row("changes").get_by_role("button", name="Undo", exact=True).click()
     dialog.get_by_role("button", name=re.compile("^Undo")).click()
     expect(button("Redo").last).to_be_visible()
     assert not (project / "sum.txt").exists()

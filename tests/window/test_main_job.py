@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.support.driver import until
 from tests.support.repositories import make_repository
 from tests.support.requests import text_of
+from tests.window.memory import until_draft_is_saved
 
 from oarlock_core.scripted import Call, Reply, demo
 
@@ -35,8 +36,7 @@ def test_a_fix_outlives_a_reload_a_killed_core_and_a_restart(open_window, model,
     # The question is still there after a reload, and so is what was being typed.
     expect(window.approval).to_contain_text("divmod")
     window.composer.fill("Half a thought")
-    saved = window.env["OARLOCK_HOME"]
-    until(lambda: not subprocess.run(["grep", "-rqs", "Half a thought", saved]).returncode)
+    until_draft_is_saved(window, "Half a thought")
     page.reload()
     expect(window.approval).to_contain_text("Preview, not applied")
     expect(window.composer).to_have_value("Half a thought")
@@ -53,7 +53,8 @@ def test_a_fix_outlives_a_reload_a_killed_core_and_a_restart(open_window, model,
     model.add(Reply("It lost the remainder, and", hold=never))
     window.send("Why did it fail?")
     expect(window.row("text").last).to_contain_text("lost the remainder")
-    until(lambda: not subprocess.run(["grep", "-rqs", "lost the remainder", saved]).returncode)
+    search = ["grep", "-rqs", "It lost the remainder, and", window.env["OARLOCK_HOME"]]
+    until(lambda: not subprocess.run(search).returncode, "the checkpoint")
     os.kill(window.core_pid(), signal.SIGKILL)
     expect(window.row("outcome")).to_contain_text("Interrupted")
     expect(page.get_by_text("It lost the remainder, and")).to_have_count(1)

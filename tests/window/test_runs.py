@@ -165,6 +165,7 @@ def test_the_chat_outlives_the_trace_store_and_the_page_recovers(env, model, pro
     model.add(Reply(calls=[Call("list")]), Reply("Still here."))
     window.send("Anybody there?")
     expect(page.get_by_text("Still here.")).to_be_visible()
+    window.wait_until_idle()
     expect(page.get_by_role("alert")).to_have_count(0)
     runs.show()
     expect(page.get_by_role("alert")).to_contain_text("could not use its data")
@@ -179,6 +180,7 @@ def test_the_chat_outlives_the_trace_store_and_the_page_recovers(env, model, pro
     # Thousands of spans, of which only those in view are in the page.
     runs.open("2500 model calls")
     expect(runs.rows.first).to_contain_text("Call 1")
+    expect(page.get_by_role("tree")).to_be_focused()
     page.keyboard.press("End")
     expect(runs.rows.filter(has_text="file2500.txt")).to_be_in_viewport()
     assert runs.rows.count() < 100

@@ -42,7 +42,7 @@ def project(tmp_path):
 @pytest.fixture
 def window(shared, model, project):
     window, _ = shared
-    if window.page.get_by_role("dialog").count():
+    if window.page.get_by_role("dialog").or_(window.button("Dismiss")).count():
         window.page.reload()
         window.page.locator("h1").wait_for()
     window.errors.clear()
@@ -50,8 +50,11 @@ def window(shared, model, project):
     expect(window.page.locator("h1")).to_have_text(f"{project.name}/New session")
     if not window.button("Permission mode: Auto").count():
         window.choose_mode("Auto")
+        expect(window.composer).to_be_focused()
     window.composer.focus()
     yield window
+    # A turn that ended out of sight would raise a toast in the next test.
+    expect(window.page.locator("[data-activity]")).to_have_count(0)
     assert window.errors == []
 
 

@@ -113,8 +113,10 @@ def test_a_whole_task_by_keyboard(window, page, model, project):
     expect(page.get_by_role("menuitemradio", name="Reads and plans")).to_be_focused()
     page.keyboard.press("Enter")
     expect(window.composer).to_be_focused()
+    expect(window.button("Permission mode: Plan")).to_be_visible()
     page.keyboard.type("Update @not")
-    expect(page.get_by_role("option", name="notes.txt")).to_be_visible()
+    current = page.get_by_role("listbox").and_(page.locator("[aria-busy=false]"))
+    expect(current.get_by_role("option", name="notes.txt")).to_be_visible()
     page.keyboard.type("\n\n")
 
     expect(window.row("plan_offer")).to_be_visible()

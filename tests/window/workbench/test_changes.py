@@ -74,6 +74,7 @@ def test_rewind_resend_and_fork(window, page, model, project):
     expect(window.row("text")).to_have_text(["First answer", "Third answer"])
     assert "Second" not in text_of(model.requests[-1])
 
+    window.wait_until_idle()
     second.get_by_role("button", name="Fork into a new session").click()
     expect(window.row("text")).to_have_text(["First answer"])
     expect(window.composer).to_have_value("Third")

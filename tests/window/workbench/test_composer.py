@@ -117,6 +117,7 @@ def test_a_failed_turn_is_no_answer_and_can_be_tried_again(window, model):
     model.add(Failure(400, "out of credit"), Reply("Back."))
     window.send("Hello")
     expect(window.row("outcome").get_by_role("alert")).to_contain_text("out of credit")
+    window.wait_until_idle()
     expect(window.row("text")).to_have_count(0)
     window.button("Try again").click()
     expect(window.row("text")).to_have_text("Back.")

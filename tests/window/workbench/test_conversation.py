@@ -34,6 +34,7 @@ def test_the_plan_is_one_card_that_folds(window, page, model, release):
     release.set()
     expect(card).to_have_text("Plan14 of 14 doneupdated 2 times")
     window.wait_until_idle()
+    expect(window.row("text").last).to_have_text("Done.")
     kinds = page.locator("[data-row]").evaluate_all("(rows) => rows.map((r) => r.dataset.row)")
     assert kinds == ["user", "plan", "text", "text", "text"]
 
@@ -55,6 +56,7 @@ def test_tool_rows_and_markdown(window, page, model, project):
     expect(page.locator("[data-tool=read]")).to_have_attribute("data-frame", "failed")
     expect(page.locator("[data-tool=grep]")).to_contain_text("a.py1needle = 1")
     expect(window.row("text").locator("[style*=keyword]").first).to_have_text("def")
+    window.wait_until_idle()
     window.row("text").get_by_role("button", name="Copy").first.click()
 
     def pasted():  # The clipboard is written some time after the click.
@@ -103,6 +105,7 @@ def test_a_session_of_50_000_entries_is_paged_and_searched(window, page, project
     until(scrolled_back, "earlier pages")
     assert page.locator("[data-row]").count() < 60
     page.keyboard.press("Control+f")
+    expect(page.get_by_role("combobox")).to_be_focused()
     page.keyboard.type("Question 7777")
     page.get_by_role("option", name="Question 7777").click()
     expect(transcript(page).get_by_text("Question 7777")).to_be_in_viewport()
@@ -120,6 +123,7 @@ def test_sessions_are_searched_in_chinese_renamed_exported_and_deleted(
     expect(window.composer).to_have_value("")
     window.turn("Another")
     page.keyboard.press("Control+f")
+    expect(page.get_by_role("combobox")).to_be_focused()
     page.keyboard.type("缓存")
     expect(page.get_by_role("option").locator("mark")).to_have_text("缓存")
     assert window.serious_accessibility_faults() == []
@@ -138,9 +142,10 @@ def test_sessions_are_searched_in_chinese_renamed_exported_and_deleted(
     expect(page.locator("h1")).to_contain_text("/Slow")
     choose("Slow", "Export as Markdown")
     window.answer_file_dialog("Save file", tmp_path / "slow.md")
-    expect(page.get_by_text("Saved to")).to_be_visible()
+    # In one step, since the toast leaves by itself.
+    toast = page.get_by_role("status").filter(has_text="Saved to")
+    toast.get_by_role("button", name="Dismiss").click()
     assert "缓存" in (tmp_path / "slow.md").read_text()
-    window.button("Dismiss").click()
     choose("Slow", "Delete")
     window.button("Delete").click()
     expect(page.locator("h1")).to_contain_text("/New session")
@@ -151,6 +156,7 @@ def test_a_turn_that_needs_an_answer_out_of_sight_says_so(window, page, model, r
     question = Call("ask_user", questions=[{"question": "Go on?", "options": ["Yes"]}])
     model.add(Reply("Thinking.", [question], hold=release), Reply("Fine."))
     window.send("In the background")
+    expect(window.row("text")).to_have_text("Thinking.")
     expect(page.get_by_role("img", name="Running")).to_be_visible()
     page.keyboard.press("Control+n")
     release.set()
@@ -171,6 +177,7 @@ def test_the_context_drawer_reads_a_compaction_and_rewinds_to_it(window, page, m
     window.composer.fill("/compact")
     window.composer.press("Enter")
     expect(window.row("event")).to_contain_text("Compacted from")
+    window.wait_until_idle()
 
     page.get_by_role("button", name=re.compile("^Context")).click()
     drawer = page.get_by_role("dialog")
@@ -181,6 +188,7 @@ def test_the_context_drawer_reads_a_compaction_and_rewinds_to_it(window, page, m
     window.button("Rewind to before it").click()
     window.button("Rewind").click()
     expect(window.row("event")).to_contain_text("Rewound the conversation")
+    expect(drawer).to_have_count(0)
     model.add(Reply("Whole again."))
     window.turn("And now?")
     sent = text_of(model.requests[-1])
