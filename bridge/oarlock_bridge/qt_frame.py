@@ -27,13 +27,15 @@ from PySide6.QtWebEngineCore import (
 )
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
-from .drawing import drawing_variables
+from .drawing import FLAGS, drawing_variables
 from .frame import Frame
 from .input_method import input_method_variables
 from .qt_names import stand_in_for_qtpy
 from .requirements import HEADLESS_HINT, PAGE
 
 GRANTS_DEVICES = "--use-fake-ui-for-media-stream"
+# Or a busy page piles up some 150 MB of garbage between collections.
+COLLECTS_EARLY = "--js-flags=--optimize-for-size"
 
 logger = logging.getLogger(__name__)
 
@@ -126,6 +128,7 @@ def _start_qt() -> None:
     if sys.platform == "linux" and os.geteuid() == 0:
         os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # Chromium refuses to sandbox root.
     os.environ.update(input_method_variables(os.environ) | drawing_variables(os.environ))
+    os.environ[FLAGS] = f"{COLLECTS_EARLY} {os.environ.get(FLAGS, '')}".strip()
     said: list[str] = []
 
     def listen(kind: QtMsgType, context: object, message: str) -> None:
