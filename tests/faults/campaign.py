@@ -164,7 +164,7 @@ class Campaign:
             ending = session.turn("Are you there?")
             assert ending["outcome"] == "completed", ending
             invariants.every_sub_agent_turn_is_reported_once(self.data, session.id)
-        assert self.server.rejections == []
+        assert self.server.rejections == [], self.server.rejections
         worktrees = [path.parent for path in (self.data / "worktrees").rglob(".git")]
         invariants.no_process_is_left(self.model.leftover, self.orphans)
         invariants.no_file_is_half_written([self.project, *worktrees])

@@ -114,8 +114,6 @@ class Window:
 
     def wait_until_idle(self):
         expect(self.row("pending")).to_have_count(0)
-        # The stored message and the turn's activity may come in two batches.
-        self.page.wait_for_timeout(100)
         expect(self.page.locator("[data-activity]")).to_have_count(0)
 
     def core_pid(self):

@@ -113,7 +113,9 @@ class Handler(BaseHTTPRequestHandler):
         self.send_json(200, {"data": models, "has_more": False}, {})
 
     def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers["content-length"]))
+        body = self.rfile.read(size := int(self.headers["content-length"]))
+        if len(body) < size:  # The client was stopped or killed while it sent.
+            return
         if not self.authorised():
             return
         self.server.bodies.append(body)
