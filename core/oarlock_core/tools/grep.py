@@ -7,7 +7,7 @@ import trio
 from msgspec import Meta
 
 from ..workspace.fence import Fence
-from ..workspace.search import Line, grep, parse_lines
+from ..workspace.search import Found, Line, grep
 from ..workspace.text import decode
 from .base import Action, Result, Tool, ToolContext, ToolError
 
@@ -36,8 +36,8 @@ class Grep(Tool):
             context.confirm(self.path, target)
             if not (target.is_dir() or target.is_file()):
                 raise ToolError(f"{self.path} is not a file or a folder.")
-            files, whole = await grep(target, self.pattern, self.glob, self._options())
-            result.text = await trio.to_thread.run_sync(self._report, files, whole, target, fence)
+            found = await grep(target, self.pattern, self.glob, self._options())
+            result.text = await trio.to_thread.run_sync(self._report, found, target, fence)
 
         return Action([fence.reading(target)], run)
 
@@ -46,18 +46,18 @@ class Grep(Tool):
         around = ["-C", str(self.context)] if self.context and self.output == "content" else []
         return [*enough[self.output], *around, *["-i"] * self.ignore_case]
 
-    def _report(self, files: dict[str, bytes], whole: bool, target: Path, fence: Fence) -> str:
+    def _report(self, found: Found, target: Path, fence: Fence) -> str:
         is_folder = target.is_dir()
         folder = target if is_folder else target.parent
-        paths = sorted(fence.without_secrets(folder, files) if is_folder else files)
+        paths = sorted(fence.without_secrets(folder, found.starts) if is_folder else found.starts)
         rows = (
             row
             for path in paths
-            for row in self._rows(fence.label(folder / path), parse_lines(files[path]))
+            for row in self._rows(fence.label(folder / path), found.lines(path))
         )
         shown = list(itertools.islice(rows, MAX_LINES + 1))
-        if len(shown) > MAX_LINES or not whole:
-            count = f"{len(paths):,}" if whole else "Very many"
+        if len(shown) > MAX_LINES or not found.is_whole:
+            count = f"{len(paths):,}" if found.is_whole else "Very many"
             shown[MAX_LINES:] = [f"[Cut here. {count} files match; narrow the search.]"]
         return "\n".join(shown) or "[No matches.]"
 

@@ -1,5 +1,6 @@
 """Searches file names and contents with ripgrep, or without it with git."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -29,6 +30,29 @@ class Line:
     number: int
     is_match: bool
     text: bytes
+
+
+class Found:
+    """What grep printed. Few files are ever shown, so their lines are read only on request."""
+
+    def __init__(self, output: bytes, name_end: bytes) -> None:
+        self._output = output
+        self.is_whole = len(output) < MAX_OUTPUT_BYTES
+        heading = b"([^%b]+)%b" % (name_end, name_end)
+        first, others = re.match(heading, output), re.finditer(b"\n\n" + heading, output)
+        # Where each file's lines begin, by its path from the folder searched.
+        self.starts = {
+            match[1].decode(errors="replace").replace(os.sep, "/"): match.end()
+            for match in (itertools.chain([first], others) if first else ())
+        }
+
+    def lines(self, path: str) -> list[Line]:
+        """Ripgrep marks a match with a colon, and git with a column number."""
+        start = self.starts[path]
+        end = self._output.find(b"\n\n", start)
+        rows = self._output[start : end if end > 0 else None].split(b"\n")
+        matches = filter(None, map(LINE.match, rows))
+        return [Line(int(m[1]), m[2] == b":" or bool(m[3]), m[4]) for m in matches]
 
 
 def glob_pattern(glob: str) -> re.Pattern[str]:
@@ -83,11 +107,8 @@ async def list_files(folder: Path, glob: str | None = None) -> list[str]:
     return list(filter(glob_pattern(glob).fullmatch, paths)) if glob else paths
 
 
-async def grep(
-    target: Path, pattern: str, glob: str | None, options: list[str]
-) -> tuple[dict[str, bytes], bool]:
-    """Each file's lines, unparsed, by its path from the folder searched; and whether that is
-    all of them. The `options` must suit both programs."""
+async def grep(target: Path, pattern: str, glob: str | None, options: list[str]) -> Found:
+    """The `options` must suit both programs."""
     folder, names = (target, []) if target.is_dir() else (target.parent, [target.name])
     ripgrep, glob = _ripgrep(folder, None if names else glob)
     if ripgrep:
@@ -95,20 +116,11 @@ async def grep(
     else:
         argv, name_end = [*_git_grep(), "-I", "-P", "--column", "--break"], b"\n"
     argv += ["-n", "-H", "--null", "--heading", *options, "-e", pattern, "--", *names]
-    output = await _run(argv, folder)
-    blocks = (block.partition(name_end) for block in output.split(b"\n\n"))
-    files = {name.decode(errors="replace"): lines for name, _, lines in blocks if lines}
-    if os.sep != "/":
-        files = {name.replace(os.sep, "/"): lines for name, lines in files.items()}
+    found = Found(await _run(argv, folder), name_end)
     if glob:
-        files = {name: files[name] for name in filter(glob_pattern(glob).fullmatch, files)}
-    return files, len(output) < MAX_OUTPUT_BYTES
-
-
-def parse_lines(lines: bytes) -> list[Line]:
-    """Ripgrep marks a match with a colon, and git with a column number."""
-    matches = filter(None, map(LINE.match, lines.split(b"\n")))
-    return [Line(int(m[1]), m[2] == b":" or bool(m[3]), m[4]) for m in matches]
+        wanted = filter(glob_pattern(glob).fullmatch, found.starts)
+        found.starts = {path: found.starts[path] for path in wanted}
+    return found
 
 
 def _git_grep() -> list[str]:
