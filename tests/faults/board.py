@@ -2,16 +2,19 @@
 
 import contextlib
 import itertools
+from pathlib import Path
 
 from tests.support.driver import PATIENCE_S, Refusal
 from tests.support.repositories import git, make_repository, write_files
 
 from oarlock_core.protocol.tasks import BUSY
 
-from .model import content, file_of_task
-
 USERS_WORK = {"notes.txt": "Not committed.\n"}
 OPEN_TASKS = 4
+
+
+def texts(folder, paths):
+    return {path: (folder / path).is_file() and (folder / path).read_text() for path in paths}
 
 
 class Board:
@@ -44,12 +47,16 @@ class Board:
         ready = [card for card in self._cards(core) if (card["work"] or {}).get("state") == "ready"]
         if ready := [card for card in ready if card["work"]["added"]]:
             card = self._chance.choice(ready)
-            self._merging[card["id"]] = card["title"], start(core, "task.merge", task_id=card["id"])
+            folder = Path(core.call("task.get", task_id=card["id"])["task"]["place"]["folder"])
+            paths = git(folder, "ls-files", "--modified", "--others").splitlines()
+            work = texts(folder, paths)
+            reply = start(core, "task.merge", task_id=card["id"])
+            self._merging[card["id"]] = card["title"], work, reply
 
     def check(self, core):
         """An acknowledged merge stands, and any other can be done now. Each lands once."""
         self._check_checkout()
-        for task_id, (title, reply) in self._merging.items():
+        for task_id, (title, work, reply) in self._merging.items():
             again = core.start("task.merge", task_id=task_id)
             if refusal := again.exception(PATIENCE_S):
                 assert reply.exception(), f"{title} was merged, and now: {refusal}"
@@ -57,8 +64,8 @@ class Board:
                 continue
             assert reply.exception() or reply.result() == again.result(), f"{title} was merged anew"
             assert git(self.folder, "log", "--format=%s", "main").splitlines().count(title) == 1
-            path = self.folder / file_of_task(title)
-            assert path.read_text() == content(title), f"{title} is not in the checkout"
+            assert work, f"{title} had lost its work"
+            assert texts(self.folder, work) == work, f"{title} is not in the checkout"
             self.merged += 1
         self._merging.clear()
         self._check_checkout()

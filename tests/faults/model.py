@@ -25,11 +25,6 @@ def is_whole(text):
     return text == content(text.partition("\n")[0])
 
 
-def file_of_task(title):
-    """Tasks share files, so that some merges conflict."""
-    return f"src/task{int(title.split()[1]) % 6}.txt"
-
-
 def rewriting(path, token):
     return [Call("read", path=path, limit=1), Call("write", path=path, content=content(token))]
 
@@ -52,7 +47,8 @@ class RestlessModel:
         if "tools" not in request:
             return Reply("A summary.")
         if len(request["messages"]) == 1 and (title := opening(request)).startswith("Task "):
-            return Reply(calls=rewriting(file_of_task(title), title), chunk=9000)
+            path = f"src/task{int(title.split()[1]) % 6}.txt"  # Shared, so some merges conflict.
+            return Reply(calls=rewriting(path, title), chunk=9000)
         if self.calm or self.chance.random() < 0.25:
             return Reply("Done. " * 10, chunk=6, delay=0 if self.calm else 0.005)
         offered = {tool["name"] for tool in request["tools"]}
