@@ -5,14 +5,16 @@ from statistics import median
 from tests.support.calls import bash
 
 from .figures import Figure
-from .steps import ROUNDS, program_ms, repository, step_times
+from .steps import ROUNDS, once_ms, program_ms, repository, step_times
 
 COMMAND = "echo {} >> p0/m0/file0.py"
+MOST_FILES = 200_000  # With their folders, near the limit past which commands get no snapshot.
 
 
 def overhead(place):
     """That of a turn's first command, and the median of the others."""
     first, *rest = step_times(place, [bash(COMMAND.format(n)) for n in range(ROUNDS + 1)])
+    once_ms(place, "oarlock", "undo")  # Fails if nothing was recorded.
     bare = program_ms(place, "bash", "-c", COMMAND.format(0))
     return first - bare, median(rest) - bare
 
@@ -21,7 +23,7 @@ def measure(bench):
     with repository(bench, 100) as place:
         _, small = overhead(place)
     yield Figure("Overhead of a sandboxed, undoable command, 100 files", small, "ms")
-    count = 50_000 * bench.scale
+    count = min(50_000 * bench.scale, MOST_FILES)
     with repository(bench, count) as place:
         first_ever, _ = overhead(place)
         _, large = overhead(place)
