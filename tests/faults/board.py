@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import time
 from pathlib import Path
 
 from tests.support.driver import PATIENCE_S, Refusal
@@ -24,6 +25,7 @@ class Board:
         self._id = core.call("board.open_project", path=folder)["id"]
         self._numbers = itertools.count()
         self._merging, self.merged = {}, 0
+        self.merge_s = 0.5  # How long the slowest of the recent merges took.
 
     def _cards(self, core):
         return core.call("board.cards", project_id=self._id)
@@ -57,11 +59,12 @@ class Board:
         """An acknowledged merge stands, and any other can be done now. Each lands once."""
         self._check_checkout()
         for task_id, (title, work, reply) in self._merging.items():
-            again = core.start("task.merge", task_id=task_id)
+            began, again = time.monotonic(), core.start("task.merge", task_id=task_id)
             if refusal := again.exception(PATIENCE_S):
                 assert reply.exception(), f"{title} was merged, and now: {refusal}"
                 assert refusal.code in ("merge_conflict", "task_not_found"), (title, refusal)
                 continue
+            self.merge_s = max(0.9 * self.merge_s, time.monotonic() - began)
             assert reply.exception() or reply.result() == again.result(), f"{title} was merged anew"
             assert git(self.folder, "log", "--format=%s", "main").splitlines().count(title) == 1
             assert work, f"{title} had lost its work"

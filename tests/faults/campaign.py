@@ -104,7 +104,7 @@ class Campaign:
         if fault in ("kill", "kill_other"):
             number = int(fault == "kill_other")
             self.board.merge_one(self.cores[number], self.start)
-            time.sleep(self.chance.uniform(0, 0.25))
+            time.sleep(self.chance.uniform(0, 2 * self.board.merge_s))
             self.orphans = descendants(self.cores[number].process.pid)
             self.cores[number].kill()
             self.cores[number] = self.launch(number)
