@@ -75,6 +75,10 @@ class Window:
     def composer(self):
         return self.page.locator("main textarea").last
 
+    @property
+    def transcript(self):
+        return self.page.get_by_role("region", name="Conversation")
+
     def send(self, text):
         self.composer.fill(text)
         self.composer.press("Enter")

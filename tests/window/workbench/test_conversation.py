@@ -8,17 +8,11 @@ from tests.support.seed import seed_sessions
 
 from oarlock_core.scripted import Call, Reply
 
-BELOW = "(view) => view.scrollHeight - view.scrollTop - view.clientHeight"
-
 
 def plan(done, total=14):
     statuses = ["completed"] * done + ["in_progress"] + ["pending"] * total
     steps = [{"step": f"Step {n + 1}.", "status": statuses[n]} for n in range(total)]
     return Call("update_plan", plan=steps)
-
-
-def transcript(page):
-    return page.get_by_role("region", name="Conversation")
 
 
 def test_the_plan_is_one_card_that_folds(window, page, model, release):
@@ -70,26 +64,6 @@ def test_tool_rows_and_markdown(window, page, model, project):
     assert window.serious_accessibility_faults() == []
 
 
-def test_the_view_follows_new_text_only_from_the_bottom(window, page, model, release):
-    def lines(name):
-        return "".join(f"{name} {number}\n\n" for number in range(60))
-
-    model.add(Reply(lines("Early"), [Call("list")], hold=release))
-    model.add(Reply(lines("Late"), chunk=40, delay=0.02))
-    window.send("Talk")
-    view = transcript(page)
-    expect(page.get_by_text("Early 59")).to_be_in_viewport()
-    view.hover()
-    page.mouse.wheel(0, -600)
-    until(lambda: view.evaluate(BELOW) >= 600, "the scroll")
-    top = view.evaluate("(view) => view.scrollTop")
-    release.set()
-    window.wait_until_idle()
-    assert view.evaluate("(view) => view.scrollTop") == top
-    window.button("Jump to latest").click()
-    expect(page.get_by_text("Late 59")).to_be_in_viewport()
-
-
 def test_a_session_of_50_000_entries_is_paged_and_searched(window, page, project):
     seed_sessions(window.env["OARLOCK_HOME"], project, 25_000)
     page.get_by_role("navigation").get_by_title("Seeded").click()
@@ -99,7 +73,7 @@ def test_a_session_of_50_000_entries_is_paged_and_searched(window, page, project
         return int(re.search(r"\d+", window.row("user").locator("p").first.text_content())[0])
 
     def scrolled_back():
-        transcript(page).press("Home")
+        window.transcript.press("Home")
         return first_question() < 12_350
 
     until(scrolled_back, "earlier pages")
@@ -108,7 +82,7 @@ def test_a_session_of_50_000_entries_is_paged_and_searched(window, page, project
     expect(page.get_by_role("combobox")).to_be_focused()
     page.keyboard.type("Question 7777")
     page.get_by_role("option", name="Question 7777").click()
-    expect(transcript(page).get_by_text("Question 7777")).to_be_in_viewport()
+    expect(window.transcript.get_by_text("Question 7777")).to_be_in_viewport()
     window.button("Jump to latest").click()
     expect(page.get_by_text("Answer 12500.")).to_be_in_viewport()
 

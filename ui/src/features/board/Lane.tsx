@@ -2,9 +2,9 @@ import { useDroppable } from "@dnd-kit/core";
 import { Play, Plus } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { useTranslation } from "react-i18next";
-import { Virtualizer, type VirtualizerHandle } from "virtua";
 import type { Card, Column } from "@/bridge";
 import { IconButton } from "@/components/Button";
+import { type ListHandle, VirtualList } from "@/components/VirtualList";
 import { cx } from "@/lib/cx";
 import { isUnderWay, showDialog, useBoard } from "@/state/board";
 import { useFormat } from "@/state/hooks";
@@ -50,7 +50,7 @@ export function Lane({ column, cards }: { column: Column; cards: Card[] }) {
   const { setNodeRef } = useDroppable({ id: column });
   const section = useRef<HTMLElement>(null);
   const scroller = useRef<HTMLDivElement>(null);
-  const list = useRef<VirtualizerHandle>(null);
+  const list = useRef<ListHandle>(null);
   const isTarget = useBoard(({ view }) => view.drop?.column === column);
   const atEnd = useBoard(({ view }) => view.drop?.before === null) && isTarget;
 
@@ -80,9 +80,9 @@ export function Lane({ column, cards }: { column: Column; cards: Card[] }) {
       <Heading column={column} cards={cards} />
       <div ref={scroller} className="min-h-0 flex-1 overflow-y-auto">
         <div ref={setNodeRef} className="min-h-full">
-          <Virtualizer ref={list} scrollRef={scroller} data={cards} itemSize={68} bufferSize={100}>
+          <VirtualList ref={list} scrollRef={scroller} data={cards} itemSize={68} bufferSize={100}>
             {(card) => <TaskCard key={card.id} card={card} />}
-          </Virtualizer>
+          </VirtualList>
           <div className="relative h-2">{atEnd && <DropLine className="top-0" />}</div>
         </div>
       </div>

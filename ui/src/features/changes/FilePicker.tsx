@@ -1,7 +1,7 @@
 import { useTranslation } from "react-i18next";
-import { Virtualizer } from "virtua";
 import type { ChangedFile } from "@/bridge";
 import { Badge, Tick } from "@/components/Field";
+import { VirtualList } from "@/components/VirtualList";
 import { FileLabel } from "./FileLabel";
 import { visible } from "./files";
 
@@ -15,7 +15,7 @@ export function FilePicker({ files, kept, onChange }: Props) {
     <>
       {shown.some((file) => file.by_command) && <p>{t("changes.commandWarning")}</p>}
       <div className="max-h-56 overflow-y-auto rounded-lg border px-3 py-1">
-        <Virtualizer data={shown} itemSize={28} ssrCount={Math.min(shown.length, 8)}>
+        <VirtualList data={shown} itemSize={28} ssrCount={Math.min(shown.length, 8)}>
           {(file) => (
             <Tick
               key={file.path}
@@ -31,7 +31,7 @@ export function FilePicker({ files, kept, onChange }: Props) {
               {file.by_command && <Badge>{t("changes.byCommand")}</Badge>}
             </Tick>
           )}
-        </Virtualizer>
+        </VirtualList>
       </div>
     </>
   );

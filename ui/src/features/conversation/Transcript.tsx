@@ -1,8 +1,8 @@
 import { ArrowDown } from "lucide-react";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
-import { Virtualizer, type VirtualizerHandle } from "virtua";
 import { Button } from "@/components/Button";
+import { type ListHandle, VirtualList } from "@/components/VirtualList";
 import {
   finishJump,
   loadPage,
@@ -58,7 +58,7 @@ export function Transcript() {
   const jump = useApp(({ local }) => (local.jump?.sessionId === key ? local.jump : null));
   const scroller = useRef<HTMLElement>(null);
   const content = useRef<HTMLDivElement>(null);
-  const list = useRef<VirtualizerHandle>(null);
+  const list = useRef<ListHandle>(null);
   const [following, setFollowing] = useFollowing(scroller, content, !moreAfter);
   const [foundKey, setFoundKey] = useState<string>();
 
@@ -115,7 +115,7 @@ export function Transcript() {
           <div className="flex h-5 items-end justify-center text-ink-muted text-xs">
             {moreBefore && t("conversation.loadingEarlier")}
           </div>
-          <Virtualizer
+          <VirtualList
             ref={list}
             scrollRef={scroller}
             startMargin={20}
@@ -126,7 +126,7 @@ export function Transcript() {
             onScroll={keepWindowFilled}
           >
             {(item) => <ItemView key={item.key} item={item} found={item.key === foundKey} />}
-          </Virtualizer>
+          </VirtualList>
           <div>{!moreAfter && <ActivityRow />}</div>
         </div>
       </section>

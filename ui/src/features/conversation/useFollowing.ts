@@ -4,8 +4,14 @@ const AT_BOTTOM_PX = 4;
 /** The list moves the scroll position too, so only a move soon after input counts as the user's. */
 const INPUT_WINDOW_MS = 1000;
 const INPUTS = ["wheel", "keydown", "touchmove", "pointerdown", "pointermove", "focusin"];
+const RELEASES = ["pointerup", "pointercancel", "blur"];
 
 type Element = RefObject<HTMLElement | null>;
+
+function holdsSelection(view: HTMLElement): boolean {
+  const selection = getSelection();
+  return selection?.type === "Range" && view.contains(selection.anchorNode);
+}
 
 /**
  * Keeps the view at the bottom as content grows, but only if that is where it was.
@@ -16,6 +22,8 @@ export function useFollowing(scroller: Element, content: Element, reachesEnd: bo
   const isFollowing = useRef(reachesEnd);
   const mayFollow = useRef(reachesEnd);
   const lastInput = useRef(-Infinity);
+  /** Since following began. A selection older than that does not stop it again. */
+  const pressedLately = useRef(false);
 
   const setFollowing = useCallback(
     (next: boolean) => {
@@ -24,6 +32,7 @@ export function useFollowing(scroller: Element, content: Element, reachesEnd: bo
       if (!next) return;
       // The list is about to settle, and those moves are not the tail of the user's last scroll.
       lastInput.current = -Infinity;
+      pressedLately.current = false;
       scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
     },
     [scroller],
@@ -40,12 +49,15 @@ export function useFollowing(scroller: Element, content: Element, reachesEnd: bo
     const listening = new AbortController();
     const options = { signal: listening.signal, passive: true };
     const atBottom = () => view.scrollHeight - view.scrollTop - view.clientHeight <= AT_BOTTOM_PX;
-    let [lastUnfold, lastTop] = [-Infinity, 0];
+    let [lastUnfold, lastTop, pressed] = [-Infinity, 0, false];
 
     function pin() {
-      if (!view || !isFollowing.current) return;
-      // What the user has just unfolded is what they want to see, not the end.
-      if (performance.now() - lastUnfold < 200 && !atBottom()) return setFollowing(false);
+      // A row that moves between press and release loses the click.
+      if (!view || !isFollowing.current || pressed) return;
+      // What the user has just unfolded or selected is what they want to see, not the end.
+      const unfolded = performance.now() - lastUnfold < 200;
+      const selected = pressedLately.current && holdsSelection(view);
+      if ((unfolded || selected) && !atBottom()) return setFollowing(false);
       view.scrollTop = view.scrollHeight;
       lastTop = view.scrollTop;
     }
@@ -69,9 +81,23 @@ export function useFollowing(scroller: Element, content: Element, reachesEnd: bo
       if ((target as HTMLElement).closest("[aria-expanded=false]")) lastUnfold = performance.now();
     }
 
+    function onPress({ button }: PointerEvent) {
+      pressed = button === 0;
+    }
+
+    function onRelease() {
+      if (!pressed) return;
+      pressed = false;
+      pressedLately.current = true;
+      // The click comes after the release, and may unfold something.
+      requestAnimationFrame(pin);
+    }
+
     for (const input of INPUTS) view.addEventListener(input, onInput, options);
     view.addEventListener("scroll", onScroll, options);
     view.addEventListener("click", onClick, options);
+    view.addEventListener("pointerdown", onPress, options);
+    for (const release of RELEASES) window.addEventListener(release, onRelease, options);
     const sizes = new ResizeObserver(pin);
     sizes.observe(view);
     // The list sets its height while rows are being measured, too late for a ResizeObserver to

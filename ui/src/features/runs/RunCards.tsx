@@ -1,7 +1,7 @@
 import type { RefObject } from "react";
 import { useTranslation } from "react-i18next";
-import { Virtualizer } from "virtua";
 import type { Run } from "@/bridge";
+import { VirtualList } from "@/components/VirtualList";
 import { inert } from "@/lib/inert";
 import { splitPath } from "@/lib/paths";
 import { useRunFormat } from "@/state/runs/format";
@@ -95,7 +95,7 @@ export function RunCards({ list: { runs, filter }, now, scroller, onOpen }: Prop
     [format.day(filter.day_start - 1)]: t("runs.yesterday"),
   };
   return (
-    <Virtualizer scrollRef={scroller} data={runs}>
+    <VirtualList scrollRef={scroller} data={runs}>
       {(run, index) => {
         const [day, above] = [format.day(run.started_at), runs[index - 1]];
         return (
@@ -107,6 +107,6 @@ export function RunCards({ list: { runs, filter }, now, scroller, onOpen }: Prop
           </div>
         );
       }}
-    </Virtualizer>
+    </VirtualList>
   );
 }

@@ -1,8 +1,8 @@
 import { type KeyboardEvent, useCallback, useEffect, useMemo, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
-import { Virtualizer, type VirtualizerHandle } from "virtua";
 import type { RunDetail, Span } from "@/bridge";
 import { Button } from "@/components/Button";
+import { type ListHandle, VirtualList } from "@/components/VirtualList";
 import { useFormat } from "@/state/hooks";
 import { durationOf, layOut, ticks } from "@/state/runs/waterfall";
 import { COLUMNS, percent, type Scale, SpanRow } from "./SpanRow";
@@ -39,7 +39,7 @@ export function Waterfall({ detail: { run, spans }, now, selected, onSelect, onC
   const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
   const rows = useMemo(() => layOut(spans, folded), [spans, folded]);
   const tree = useRef<HTMLDivElement>(null);
-  const list = useRef<VirtualizerHandle>(null);
+  const list = useRef<ListHandle>(null);
   const length = Math.max(1, durationOf(run, now));
   const scale = useMemo(
     () => ({ start: run.started_at, length, now, ticks: ticks(length) }),
@@ -118,7 +118,7 @@ export function Waterfall({ detail: { run, spans }, now, selected, onSelect, onC
         onKeyDown={onKeyDown}
         className="group/tree min-h-0 flex-1 overflow-y-auto outline-none [overflow-anchor:none] [scrollbar-gutter:stable]"
       >
-        <Virtualizer ref={list} data={rows} itemSize={ROW_PX} keepMounted={[Math.max(index, 0)]}>
+        <VirtualList ref={list} data={rows} itemSize={ROW_PX} keepMounted={[Math.max(index, 0)]}>
           {(row) => (
             <SpanRow
               key={row.span.id}
@@ -130,7 +130,7 @@ export function Waterfall({ detail: { run, spans }, now, selected, onSelect, onC
               onChild={onChild}
             />
           )}
-        </Virtualizer>
+        </VirtualList>
       </div>
     </div>
   );

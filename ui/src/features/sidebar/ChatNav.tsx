@@ -1,10 +1,10 @@
 import { Folder, FolderOpen, FolderX, Search, SquareKanban, SquarePen, X } from "lucide-react";
 import { useEffect, useMemo } from "react";
 import { useTranslation } from "react-i18next";
-import { Virtualizer } from "virtua";
 import type { Project } from "@/bridge";
 import { Loading } from "@/components/Feedback";
 import { MenuItem } from "@/components/Menu";
+import { VirtualList } from "@/components/VirtualList";
 import { inert } from "@/lib/inert";
 import { shortcut } from "@/lib/keys";
 import { openBoard } from "@/state/board";
@@ -86,13 +86,13 @@ function Sessions({ project }: { project: string }) {
   }
   return (
     <div className="-mx-2 min-h-0 flex-1 overflow-y-auto px-2">
-      <Virtualizer data={sessions} itemSize={31}>
+      <VirtualList data={sessions} itemSize={31}>
         {(session) => (
           <div key={session.id} className="pb-px">
             <SessionItem session={session} selected={session.id === selectedId} />
           </div>
         )}
-      </Virtualizer>
+      </VirtualList>
     </div>
   );
 }
