@@ -64,19 +64,26 @@ export function receiveBoardChange(delta: BoardChanged) {
 
 /** The user may edit a worktree at any time, most likely just before coming back to the window. */
 export function keepSurveying(projectId: string): () => void {
-  let surveying = false;
+  let [surveying, due] = [false, false];
   async function survey() {
     if (surveying || document.hidden) return;
-    surveying = true;
+    [surveying, due] = [true, false];
     await inBackground(call("board.survey", { project_id: projectId }));
     surveying = false;
+    if (due) void survey();
+  }
+  function onFocus() {
+    // A survey that is under way may have looked before the edit.
+    due = true;
+    void survey();
   }
   const timer = setInterval(survey, SURVEY_EVERY_MS);
-  window.addEventListener("focus", survey);
+  window.addEventListener("focus", onFocus);
   void survey();
   return () => {
+    due = false;
     clearInterval(timer);
-    window.removeEventListener("focus", survey);
+    window.removeEventListener("focus", onFocus);
   };
 }
 
