@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import os
 
 import trio
 
@@ -11,6 +10,7 @@ from ..protocol.errors import OarlockError
 from ..protocol.feed import StatusChanged, Update
 from ..protocol.prompts import ApprovalChoice, ApprovalPrompt, EffectKind, Prompt, QuestionPrompt
 from ..server import Core
+from ..workspace.keyboard import typed_line
 from .terminal import note
 
 CONSEQUENCES: dict[EffectKind, str] = {
@@ -63,7 +63,7 @@ async def ask(core: Core, session_id: str, prompt: Prompt) -> None:
 async def read_line(prompt: str) -> str | None:
     """None at the end of input."""
     note(prompt, "cyan", end="")
-    line = await trio.to_thread.run_sync(os.read, 0, 2**16, abandon_on_cancel=True)
+    line = await typed_line()
     return line.decode(errors="replace").strip() if line else None
 
 

@@ -63,3 +63,23 @@ def test_an_answer_that_comes_too_late_does_not_end_the_run(model, env, project)
         terminal.answer("Allow?", "y")
         assert terminal.exit_code() == 0
     assert [path.name for path in project.iterdir()] == ["leads"]
+
+
+def test_a_question_left_open_does_not_take_the_next_answer(model, env, project, tmp_path):
+    (tmp_path / "outside").write_text("x")
+    asked = threading.Event()
+    lead = [
+        Reply(calls=[Call("spawn_agent", task_name="e", message="Look")]),
+        Reply(calls=[Call("interrupt_agent", task_name="e")], hold=asked),
+        Reply("I would write a file."),
+        Reply(calls=[write("planned", "x")]),
+        Reply("Done."),
+    ]
+    look = [Reply(calls=[Call("read", path="../outside")])]
+    model.responder = Conversations(Lead=lead, Look=look)
+    with Terminal(env, project, "run", "--mode", "plan", "Lead") as terminal:
+        until(lambda: b"Allow?" in terminal.screen, "the explorer's question")
+        asked.set()
+        terminal.answer("Carry out this plan?", "y")
+        assert terminal.exit_code() == 0
+    assert (project / "planned").exists()
