@@ -141,16 +141,18 @@ export function ApprovalCard({ sessionId, prompt }: { sessionId: string; prompt:
                 onKeyDown={(event) => isPlainEnter(event) && feedback.trim() && choose("deny")}
               />
             </div>
-            <Button onClick={() => choose("deny")}>
-              {t("approval.deny")} <Keys>Esc</Keys>
-            </Button>
-            {grantable && <GrantButtons armed={armed} onChoose={choose} />}
-            <Button variant="primary" aria-disabled={!armed} onClick={() => choose("once")}>
-              {t("approval.allowOnce")}
-              <span className="hidden group-focus/card:contents">
-                <Keys>↵</Keys>
-              </span>
-            </Button>
+            <div className="flex flex-wrap justify-end gap-2">
+              <Button onClick={() => choose("deny")}>
+                {t("approval.deny")} <Keys>Esc</Keys>
+              </Button>
+              {grantable && <GrantButtons armed={armed} onChoose={choose} />}
+              <Button variant="primary" aria-disabled={!armed} onClick={() => choose("once")}>
+                {t("approval.allowOnce")}
+                <span className="hidden group-focus/card:contents">
+                  <Keys>↵</Keys>
+                </span>
+              </Button>
+            </div>
           </>
         )}
       </div>
