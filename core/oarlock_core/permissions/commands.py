@@ -1,19 +1,17 @@
 """Reads a shell command into its parts. This decides what to tell the user, and what to ask;
 the sandbox is the fence."""
 
-import functools
 import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from ..protocol.prompts import EffectKind
 from . import programs
 from .git_commands import read_git
-from .syntax import children_of, is_plain_heredoc, redirects_of, text_of, with_input, word_of
+from .syntax import children_of, is_plain_heredoc, parse, redirects_of, text_of, with_input, word_of
 from .words import Words, has_flag, operands, skip_options
 
 MAX_DEPTH = 200
@@ -67,11 +65,6 @@ class Analysis:
     expands: bool = False
 
 
-@functools.cache
-def _language() -> Language:
-    return Language(tree_sitter_bash.language())
-
-
 def analyse(command: str, exists: Callable[[str], bool]) -> Analysis:
     reader = Reader(exists)
     reader.script(command, 0)
@@ -107,7 +100,7 @@ class Reader:
     def script(self, text: str, depth: int) -> None:
         # The parser would take a line such as `\rm a` for more of the line before.
         unescaped = re.sub(r"(\n[ \t]*)\\(?=\w)", r"\1", text)
-        root = Parser(_language()).parse(unescaped.encode()).root_node
+        root = parse(unescaped)
         if root.has_error or MISREAD.search(text):
             self._add(text, "opaque")
         outer, self._above = self._above, []

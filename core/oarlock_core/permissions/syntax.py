@@ -1,13 +1,31 @@
-"""Questions about nodes of the shell's syntax tree."""
+"""The shell's syntax tree, and questions about its nodes."""
 
+import functools
 import re
 import shlex
 
-from tree_sitter import Node
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
 
 PATTERN = re.compile(r"(?<!\\)[*?\[]|\{[^}]*(,|\.\.)")
 HEREDOC_START = re.compile(r"\d*<<-?[ \t]*(['\"]?)(\w+)\1( .*)?")
 LITERAL = ("word", "number", "raw_string", "string", "string_content", "concatenation")
+# To bash, a byte beyond ASCII is part of a word and never of a variable's name. So is DEL.
+TO_ASCII = bytes(min(byte, 0x7F) for byte in range(256))
+
+
+@functools.cache
+def _language() -> Language:
+    return Language(tree_sitter_bash.language())
+
+
+def parse(script: str) -> Node:
+    """The parser sees only ASCII: its scanner reads out of bounds on other text after a `{`."""
+    original = script.encode()
+    source = bytearray(original.translate(TO_ASCII))
+    root = Parser(_language()).parse(source).root_node
+    source[:] = original  # Nodes take their text from this buffer.
+    return root
 
 
 def text_of(node: Node) -> str:

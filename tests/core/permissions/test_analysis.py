@@ -144,6 +144,17 @@ def test_long_and_deep_commands_are_still_read():
         kinds("a | " * 25_000 + "a")
 
 
+def test_text_beyond_ascii_is_read_as_bash_reads_it():
+    for code in range(0x4E2D, 0x110000, 0x1000):
+        if not 0xD800 <= code < 0xE000:
+            assert only_reads(f"echo {{{chr(code)},a}} {{1..{chr(code)}}}")
+    analysis = analyse("cd 文档 && cat é.md '说 明' > 输出🙂", lambda _: False)
+    assert (analysis.reads[-2:], analysis.writes) == (["文档/说 明", "说 明"], ["文档/输出🙂"])
+    assert not only_reads("名=1 ls")  # No variable has such a name, so it is a program's.
+    assert only_reads("cat <<结束\n你\n结束")
+    assert not only_reads("cat <<结束\n你好\nls '\n结束\nrm -rf d\n'")
+
+
 @given(st.text())
 def test_any_text_can_be_read(text):
     assert all(part.kinds for part in analyse(text, lambda _: False).parts)
@@ -163,8 +174,25 @@ OPENERS = [
 ]
 PIECES = [
     *(" mark", "mark", ";mark", "\nmark", "$(mark)", "`mark`", "<(mark)", ">out", " echo", "\nE\n"),
-    *" \n\t\r\f\v\u00a0;&|'\"\\#$`(){}[]!=<>-a",
-    *("&&", "||", "\\\n", "$'", "${x", "$((", "))", "<<<", "2>&1", " #", "$x", "\\'", '\\"', "\\ "),
+    *" \n\t\r\f\v\u00a0;&|'\"\\#$`(){}[]!=<>-a中🙂",
+    *(
+        "中",
+        "🙂",
+        "&&",
+        "||",
+        "\\\n",
+        "$'",
+        "${x",
+        "$((",
+        "))",
+        "<<<",
+        "2>&1",
+        " #",
+        "$x",
+        "\\'",
+        '\\"',
+        "\\ ",
+    ),
 ]
 commands = st.builds(
     str.__add__,
