@@ -1,5 +1,6 @@
 """Drives a real core as a client does: commands in, JSON out."""
 
+import contextlib
 import json
 import subprocess
 import threading
@@ -82,6 +83,7 @@ class CoreProcess(Client):
         super().__init__(model)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self.process = subprocess.Popen(command, env=env, cwd=env["HOME"], **pipes)
+        self._gone = False
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 
@@ -90,10 +92,13 @@ class CoreProcess(Client):
             for line in lines:
                 if line.endswith(b"\n"):
                     self._receive(line)
+        self._gone = True
         for reply in list(self._replies.values()):
             reply.set_exception(ConnectionError("the core has gone"))
 
     def write(self, data):
+        if self._gone:
+            raise ConnectionError("the core has gone")
         self.process.stdin.write(data)
         self.process.stdin.flush()
 
@@ -102,7 +107,8 @@ class CoreProcess(Client):
         self.close()
 
     def close(self):
-        self.process.stdin.close()
+        with contextlib.suppress(BrokenPipeError):  # A request to a dead core is still buffered.
+            self.process.stdin.close()
         self.process.wait(PATIENCE_S)
         self._reader.join()
 
