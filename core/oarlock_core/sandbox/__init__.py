@@ -13,7 +13,7 @@ from .quarantine import HEARTBEAT_S, HeldFile
 from .registries import configured_registries
 from .remotes import Remote, find_remotes
 from .rules import Rule, Rules, strictest
-from .secrets import is_suspect
+from .secrets import is_suspect, stamp_of
 from .session import Confinement, SessionSandbox
 from .settings import check_settings, parse_rules
 from .standby import ShellStart, Standbys
@@ -55,6 +55,7 @@ __all__ = [
     "parse_rules",
     "read_text",
     "rights_in",
+    "stamp_of",
     "strictest",
     "withheld_variables",
     "zone_of",

@@ -29,6 +29,8 @@ class ExaminedFolder:
     stamp: Stamp | None = None
     names: list[str] = field(default_factory=list)
     below: set[str] = field(default_factory=set)
+    links: list[str] = field(default_factory=list)
+    has_ignore_file: bool = False
     is_tool_folder: bool = False
     examined: dict[str, tuple[Stamp, bool]] = field(default_factory=dict)
     matches: dict[PathPattern, list[Path]] = field(default_factory=dict)
@@ -52,6 +54,14 @@ class Findings:
     def add(self, other: "Findings") -> None:
         for name, paths in vars(other).items():
             getattr(self, name).update(paths)
+
+
+@dataclass
+class FolderLayout:
+    """The symbolic links and the `.gitignore` files below a folder, by relative path."""
+
+    links: list[str]
+    ignore_files: list[str]
 
 
 class FolderIndex:
@@ -104,6 +114,22 @@ class FolderIndex:
     def folders(self) -> set[str]:
         with self._lock:
             return set(self._listings)
+
+    def layout(self, folder: Path) -> FolderLayout | None:
+        """None unless it covers that folder."""
+        if self._limit or not (base := os.path.join(folder, "")).startswith(self._prefix):
+            return None
+        top, layout = base[len(self._prefix) :].replace(os.sep, "/"), FolderLayout([], [])
+        self.refresh()
+        with self._lock:
+            if top not in self._listings or self._listings[top].is_tool_folder:
+                return None
+            for path, listing in self._listings.items():
+                if (listing.links or listing.has_ignore_file) and path.startswith(top):
+                    place = path[len(top) :]
+                    layout.links += (place + name for name in listing.links)
+                    layout.ignore_files += [f"{place}.gitignore"] * listing.has_ignore_file
+        return layout
 
     def matching(self, pattern: PathPattern) -> list[Path]:
         """The topmost paths that it matches, as of the last refresh."""
@@ -174,6 +200,9 @@ class FolderIndex:
             if not listing.is_tool_folder:
                 self.record.facts.ordinary.add(os.fsencode(base[:-1]))
                 self.record.save()
+        if not listing.is_tool_folder:
+            listing.links = [entry.name for entry in entries if entry.is_symlink()]
+        listing.has_ignore_file = ".gitignore" in listing.names
         if BARE_REPOSITORY.issubset(listing.names):
             found.bare.add(Path(base))
         head = BULK_HEAD_BYTES if len(entries) > BULK_ENTRIES else HEAD_BYTES

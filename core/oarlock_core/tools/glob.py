@@ -29,7 +29,7 @@ class Glob(Tool):
             await search.find_roots()
             found: set[str] = set()
             for folder, prefix in search.roots.items():
-                paths = await list_files(folder, search.globs, prefix)
+                paths = await list_files(folder, search.globs, prefix, search.skipped_paths.tracked)
                 if search.linked_files and not prefix:
                     paths += search.globs.select(search.linked_files)
                 paths = policy.listable(folder, paths)

@@ -73,10 +73,11 @@ class Grep(Tool):
     async def _find(self, search: SearchScope, options: list[str]) -> list[tuple[Path, Found]]:
         results = []
         for root, prefix in search.roots.items():
-            results.append((root, await grep(root, self.pattern, options, search.globs, prefix)))
+            scope = search.globs, prefix, search.skipped_paths.tracked
+            results.append((root, await grep(root, self.pattern, options, *scope)))
             if HAN.search(self.pattern) and find_program("rg"):  # GBK spells it in other bytes.
                 as_gbk = [*options, "--encoding", "gb18030"]
-                found = await grep(root, self.pattern, as_gbk, search.globs, prefix)
+                found = await grep(root, self.pattern, as_gbk, *scope)
                 await trio.to_thread.run_sync(_keep_gbk_files, root, found)
                 results.append((root, found))
         return [(root, found) for root, found in results if found.starts]

@@ -8,7 +8,7 @@ from typing import Self
 
 from ..git import find_repository, in_thread, named
 from ..sandbox import PathPolicy
-from ..workspace import Globs, ignored_entries, is_ignored, links_in, split_globs
+from ..workspace import Globs, SkippedPaths, ignored_entries, is_ignored, split_globs
 from .base import ToolContext
 
 MAX_LINKED_FOLDERS = 20
@@ -24,6 +24,7 @@ class SearchScope:
     target: Path
     globs: Globs
     policy: PathPolicy
+    skipped_paths: SkippedPaths
     roots: dict[Path, str] = field(default_factory=dict)
     linked_files: list[str] = field(default_factory=list)
     unfollowed: list[str] = field(default_factory=list)
@@ -39,14 +40,20 @@ class SearchScope:
             repeats = context.resolve(starts[1][0]).is_relative_to(context.resolve(path))
             path, rest = starts[1] if starts[0][0] == path and repeats else starts[0]
             patterns = [f"./{rest or '**'}"]
-        return cls(path, context.resolve(path), Globs.parse(patterns), policy)
+        return cls(
+            path,
+            context.resolve(path),
+            Globs.parse(patterns),
+            policy,
+            context.workspace.skipped_paths,
+        )
 
     async def find_roots(self) -> None:
         """A link is followed only to what may be read without a question."""
         self.roots = {self.target: ""}
         if not self.target.is_dir():
             return
-        for link, leads in sorted((await in_thread(links_in, self.target)).items()):
+        for link, leads in sorted((await in_thread(self.skipped_paths.links, self.target)).items()):
             readable = self.policy.reading(leads).kind == "read"
             if not os.path.isdir(leads):
                 self.linked_files.append(link)

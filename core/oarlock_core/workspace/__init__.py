@@ -4,7 +4,7 @@ from .browser import BrowserError, find_browser
 from .globs import GlobError, Globs, split_globs
 from .machine import Machine
 from .mentions import find_files
-from .scope import ignored_entries, is_ignored, links_in
+from .scope import SkippedPaths, ignored_entries, is_ignored
 from .search import Found, Line, PatternError, SearchError, grep, list_files
 from .shell import MAX_COMMAND_BYTES
 from .shell_command import BrowserCommand, ShellCommand
@@ -23,13 +23,13 @@ __all__ = [
     "PatternError",
     "SearchError",
     "ShellCommand",
+    "SkippedPaths",
     "Workspace",
     "find_browser",
     "find_files",
     "grep",
     "ignored_entries",
     "is_ignored",
-    "links_in",
     "list_files",
     "split_globs",
 ]

@@ -25,6 +25,7 @@ MAX_COLUMNS = 4000
 NAMES_AT_ONCE = 200
 BAD_PATTERN = re.compile("regex parse error|-e option")
 EVERY_FILE = Globs()
+FindTracked = Callable[[Path], list[str]]
 # A match has a column, in ripgrep's form or in git's; a line of context has none.
 LINE = re.compile(rb"(\d+)(?::(\d+):|-|\0(?:(\d+)\0)?)(.*)", re.DOTALL)
 
@@ -90,7 +91,9 @@ async def _select(globs: Globs, paths: list[str]) -> list[str]:
         raise SearchError(str(error)) from error
 
 
-async def _walk(folder: Path, walk: Callable[[bool], Awaitable[bytes]]) -> tuple[bytes, list[str]]:
+async def _walk(
+    folder: Path, walk: Callable[[bool], Awaitable[bytes]], find_tracked: FindTracked
+) -> tuple[bytes, list[str]]:
     """The output of `walk`, which is told whether to take in ignored files, and the tracked files
     that it has passed over. Whoever names an ignored folder means all of it."""
     if await in_thread(is_ignored, folder):
@@ -98,7 +101,7 @@ async def _walk(folder: Path, walk: Callable[[bool], Awaitable[bytes]]) -> tuple
     tracked: list[str] = []
 
     async def ask_git() -> None:
-        tracked.extend(await in_thread(tracked_though_ignored, folder))
+        tracked.extend(await in_thread(find_tracked, folder))
 
     try:
         async with trio.open_nursery() as nursery:
@@ -117,9 +120,14 @@ async def _list(folder: Path, globs: Globs, everything: bool) -> bytes:
     return await _run([*_git_grep(everything), "-L", "-z", "-E", "-e", "a^"], folder)
 
 
-async def list_files(folder: Path, globs: Globs = EVERY_FILE, prefix: str = "") -> list[str]:
+async def list_files(
+    folder: Path,
+    globs: Globs = EVERY_FILE,
+    prefix: str = "",
+    find_tracked: FindTracked = tracked_though_ignored,
+) -> list[str]:
     """Relative paths, in no order. The globs see each with `prefix` before it."""
-    output, tracked = await _walk(folder, functools.partial(_list, folder, globs))
+    output, tracked = await _walk(folder, functools.partial(_list, folder, globs), find_tracked)
     paths = output.decode(errors="replace").replace(os.sep, "/").split("\0")[:-1]
     if globs.are_simple_names and find_program("rg"):
         extra = await _select(globs, tracked) if tracked else []
@@ -132,7 +140,12 @@ async def _matching(globs: Globs, paths: Iterable[str], prefix: str) -> list[str
 
 
 async def grep(
-    target: Path, pattern: str, options: list[str], globs: Globs = EVERY_FILE, prefix: str = ""
+    target: Path,
+    pattern: str,
+    options: list[str],
+    globs: Globs,
+    prefix: str,
+    find_tracked: FindTracked,
 ) -> Found:
     """The `options` must suit both programs. The globs see each path with `prefix` before it."""
     folder = target if target.is_dir() else target.parent
@@ -148,7 +161,7 @@ async def grep(
 
     if target != folder:
         return Found(await search(True, [target.name]), name_end)
-    output, tracked = await _walk(folder, search)
+    output, tracked = await _walk(folder, search, find_tracked)
     outputs = [output]
     if tracked:
         texts = await in_thread(_text_files, folder, await _matching(globs, tracked, prefix))

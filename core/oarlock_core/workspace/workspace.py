@@ -16,6 +16,7 @@ from ..sandbox import Access, Masks, PathPolicy, Sandbox, Zones
 from ..snapshots import FileTransaction, Recording, Snapshots, TrackedFolders
 from ..store import Blobs
 from ..system import printable
+from .scope import SkippedPaths
 from .shell import Shell
 
 T = TypeVar("T")
@@ -50,6 +51,9 @@ class Workspace:
     announce: Callable[[Sequence[FileChange]], None]
     on_status: Callable[[], None]
     capture: CaptureProgress | None = None
+
+    def __post_init__(self) -> None:
+        self.skipped_paths = SkippedPaths(self.policy)
 
     @property
     def project(self) -> Path:
@@ -86,6 +90,7 @@ class Workspace:
         """Runs beside a turn, so that its first command need not wait for a first snapshot."""
         snapshots = self.snapshots
         snapshots.expect_anything()
+        self.skipped_paths.expect_anything()
         self.policy.expect_anything()
         await trio.to_thread.run_sync(self.shell.sandbox.look_ahead, abandon_on_cancel=True)
         await trio.to_thread.run_sync(snapshots.survey, self.session_id, abandon_on_cancel=True)

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from tests.support.calls import answer, run_all
+from tests.support.calls import answer, bash, run_all
 from tests.support.repositories import git, make_repository, write_files
 
 from oarlock_core.scripted import Call
@@ -110,6 +110,18 @@ def test_a_tracked_file_is_found_though_it_is_ignored(texts, project):
         )
         == [["build/kept [1].ts", "src/a.ts"]] * 2
     )
+
+
+def test_a_search_sees_what_was_ignored_or_linked_earlier_in_its_turn(texts):
+    changes = ["true", "echo b.tsx > src/deep/.gitignore", "echo a.ts >> .gitignore"]
+    changes.append("ln -s ../build src/linked")
+    calls = [
+        call
+        for number, change in enumerate(changes)
+        for call in (bash(change), Call("glob", pattern=f"*.{{ts,tsx,x{number}}}"))
+    ]
+    sources = ["src/a.ts", "src/deep/b.tsx"]
+    assert texts(*calls)[1::2] == [sources] * 3 + [["build/out.ts", *sources]]
 
 
 def test_a_linked_folder_is_searched_once(texts, project):
