@@ -1,6 +1,6 @@
 """What the loop needs from the session that it runs in."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -90,11 +90,14 @@ class Limits(Protocol):
 
     def count_usage(self, charges: Sequence[Charge]) -> None: ...
 
+    def save_usage(self) -> None:
+        """Stores and shows what was counted. So does the commit of an answer."""
+
     def count_request(self) -> None:
         """It is stored with the usage that is counted next."""
 
-    def start_soon(self, counting: Callable[[], Awaitable[None]]) -> None:
-        """Runs it beside the turn."""
+    def count_soon(self, count: Callable[[], None]) -> None:
+        """Calls it in a moment, in place of any other that waits."""
 
     def count_calls(self, all_failed: bool) -> None: ...
 

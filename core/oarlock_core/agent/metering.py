@@ -11,17 +11,18 @@ from ..providers import Connection
 from ..traces import Charge
 from .host import Host
 
-# Reports that come together are priced and stored as one.
-GATHER_S = 0.005
-
 
 class Meter:
     """Counts one try of a request as the provider reports it, since one that breaks off, is
-    stopped or dies with the core is paid for too. `cost` is that of the usage counted so far."""
+    stopped or dies with the core is paid for too. `cost` is that of the usage counted so far.
 
-    def __init__(self, host: Host, connection: Connection, span: Span) -> None:
+    An answer that `is_journalled` stores the last of its usage in its own commit.
+    """
+
+    def __init__(self, host: Host, connection: Connection, span: Span, is_journalled: bool) -> None:
         self._host, self._connection, self._span = host, connection, span
-        self._begun = self._charged = self._due = False
+        self._is_journalled = is_journalled
+        self._begun = self._charged = False
         self._reported = self._counted = Usage()
         self.cost: float | None = None
 
@@ -39,6 +40,8 @@ class Meter:
                 news = self._take_news()
                 is_whole = answered and self.cost is not None
                 self._charge([*news, Charge("whole" if is_whole else "partial")])
+                if not (answered and self._is_journalled):
+                    self._host.limits.save_usage()
 
     def begin(self) -> None:
         """The answer has begun, so the request costs something."""
@@ -52,16 +55,13 @@ class Meter:
             self._count_soon()
 
     def _count_soon(self) -> None:
-        async def count() -> None:
-            await trio.sleep(GATHER_S)
-            self._due = False
-            if news := self._take_news():
-                self._charge(news)
-
         self._begun = True
-        if not self._due:
-            self._due = True
-            self._host.limits.start_soon(count)
+        self._host.limits.count_soon(self._count)
+
+    def _count(self) -> None:
+        if news := self._take_news():
+            self._charge(news)
+            self._host.limits.save_usage()
 
     def _take_news(self) -> list[Charge]:
         usage, before = self._reported, self._counted

@@ -93,7 +93,7 @@ class Attempts:
         self._span.attributes["attempts"], self._span.first_token_ms = self._tries, None
         if not quietly:
             self._host.display.show_phase(self._phase)
-        meter = Meter(self._host, self._connection, self._span)
+        meter = Meter(self._host, self._connection, self._span, bool(self._draft_id))
 
         def on_delta(index: int, kind: DraftKind, text: str) -> None:
             meter.begin()

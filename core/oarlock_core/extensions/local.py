@@ -26,8 +26,11 @@ def local_instructions(
         if isinstance(entry, AssistantMessage):
             break
     names = dict.fromkeys(name for entry in recent for name in _touched(entry, policy))
+    resolved = {name for entry in recent if isinstance(entry, ToolResult) for name in entry.seen}
     paths = [
-        policy.resolve(name) for name in itertools.islice(names, MAX_PATHS) if "\0" not in name
+        policy.project / name if name in resolved else policy.resolve(name)
+        for name in itertools.islice(names, MAX_PATHS)
+        if "\0" not in name
     ]
     if not (sections := instructions.for_paths(paths)):
         return []

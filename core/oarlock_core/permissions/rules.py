@@ -60,6 +60,8 @@ def _is_wide(rule: Rule) -> bool:
 
 
 def _on_path(effect: Effect, rules: list[Rule]) -> list[Rule | None]:
+    if not rules:
+        return []
     path = Path(effect.target)
     matching = (rule for rule in rules if rule.matches(path))
     needs_name = effect.kind in SINGLED_OUT

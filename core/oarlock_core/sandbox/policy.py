@@ -47,6 +47,7 @@ class PathPolicy:
         # A task's worktree shares its project's private home, and its rules.
         self.origin = origin_of(project, data.worktrees)
         self.cache = data.cache_of(self.origin)
+        self._lies_in_temp = is_within(str(project), str(TEMP))
         self.skills: list[Path] = []
         # Whether commands now run in a sandbox, and so have a temp folder of their own.
         self.sandboxed = True
@@ -132,16 +133,18 @@ class PathPolicy:
     def is_in_temp(self, path: Path) -> bool:
         """Whether a command in the Linux sandbox would find its own temp folder there."""
         text = os.path.normpath(path)
-        if not (is_within(text, str(TEMP)) and is_within(str(path), str(TEMP))):
+        is_temp = is_within(text, str(TEMP)) and is_within(str(path), str(TEMP))
+        if not is_temp or (is_within(text, str(self.project)) and self._lies_in_temp):
             return False
-        others = (self.project, self.project.parent, self.data.path, home())
-        inside = (str(folder) for folder in others if folder != TEMP or folder == self.project)
+        others = (self.project.parent, self.data.path, home())
+        inside = (str(folder) for folder in others if folder != TEMP)
         return not any(is_within(text, f) for f in inside if is_within(f, str(TEMP)))
 
     def label(self, path: Path | str) -> str:
-        path = Path(path)
-        inside = path.is_relative_to(self.project)
-        return printable(path.relative_to(self.project).as_posix() if inside else str(path))
+        text, project = str(path if isinstance(path, Path) else Path(path)), str(self.project)
+        if is_within(text, project):
+            text = text[len(project) :].lstrip(os.sep).replace(os.sep, "/") or "."
+        return printable(text)
 
     def _own_zones(self) -> Zones:
         readable: Zones = dict.fromkeys([*self.skills, self.outputs], "read")

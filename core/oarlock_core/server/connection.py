@@ -13,6 +13,8 @@ from ..system import Signal
 from .requests import Handle, answer
 
 MAX_BACKLOG_BYTES = 16 * 2**20
+# Updates that follow a write this closely go out together, unless something else is sent.
+GATHER_S = 0.01
 GONE = (trio.BrokenResourceError, trio.ClosedResourceError)
 
 
@@ -26,6 +28,7 @@ class ClientConnection:
         self._backlog_bytes = 0
         self._missed: dict[str, Update] | None = None
         self._finishing = False
+        self._gathering = trio.CancelScope()
         self._changed = Signal()
         self.lines = self._read_lines()
         self.requests_in_flight = 0
@@ -42,14 +45,16 @@ class ClientConnection:
                     yield line
                 unfinished += rest
 
-    def send(self, frame: bytes) -> None:
+    def send(self, frame: bytes, can_wait: bool = False) -> None:
         self._backlog.append(frame)
         self._backlog_bytes += len(frame)
         self._changed.notify()
+        if not can_wait:
+            self._gathering.cancel()
 
     def notify(self, event: Event) -> None:
         if self._missed is None and self._backlog_bytes < MAX_BACKLOG_BYTES:
-            self.send(frames.event_frame(event))
+            self.send(frames.event_frame(event), can_wait=isinstance(event, Update))
             return
         self._missed = self._missed or {}
         if isinstance(event, Update):
@@ -58,6 +63,7 @@ class ClientConnection:
     def finish(self) -> None:
         """Hangs up, once all that is queued has been sent."""
         self._finishing = True
+        self._gathering.cancel()
         self._changed.notify()
 
     async def write(self) -> None:
@@ -66,6 +72,7 @@ class ClientConnection:
             while self._backlog or not self._finishing:
                 await self._changed.until(lambda: self._backlog or self._finishing)
                 data, self._backlog = b"".join(self._backlog), []
+                self._gathering = trio.move_on_at(trio.current_time() + GATHER_S)
                 with contextlib.suppress(*GONE):
                     await self._stream.send_all(data)
                 self._backlog_bytes -= len(data)
@@ -74,6 +81,8 @@ class ClientConnection:
                     missed, self._missed = self._missed, None
                     for event in (Stale(list(get_args(StaleTopic))), *missed.values()):
                         self.notify(event)
+                with self._gathering:
+                    await trio.sleep_forever()
 
     async def answer_all(self, handle: Handle, nursery: trio.Nursery) -> None:
         """Until the client's input ends. Commands begin in the order in which they came."""

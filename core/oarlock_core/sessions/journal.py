@@ -1,6 +1,6 @@
 """Commits facts, and only then tells the feed and the model's history of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from msgspec import json
@@ -58,15 +58,23 @@ class Journal:
             cost_is_partial=old.costs_more or charge.stage == "partial",
         )
 
-    def save_totals(self) -> None:
-        self._store.sessions.update(self.table.session_id, totals=self._stored(self.totals))
+    def save_totals(self, also: Callable[[], None]) -> None:
+        with self.table.transaction():
+            self._store.sessions.update(self.table.session_id, totals=self._stored(self.totals))
+            also()
 
     def _stored(self, totals: Totals) -> bytes:
         """If the core dies in mid-answer, the rest of that answer's cost is never learned."""
         return json.encode(replace(totals, cost_is_partial=True) if self._is_streaming else totals)
 
-    def commit(self, entries: Sequence[Entry], queue: list[Message] | None) -> None:
-        """All or nothing, so a message leaves the `queue` in the step that journals it."""
+    def commit(
+        self,
+        entries: Sequence[Entry],
+        queue: list[Message] | None,
+        also: Callable[[], None] = lambda: None,
+    ) -> None:
+        """All or nothing, so a message leaves the `queue` in the step that journals it. What
+        `also` writes is part of that step."""
         turn, totals, at = self.open_turn, self.totals, now_ms()
         row: dict[str, Value] = {"updated_at": at}
         with self.table.transaction():
@@ -78,10 +86,13 @@ class Journal:
                 self.table.append(entry)
                 self._settle(entry, row)
                 turn = None if isinstance(entry, TurnEnded) else turn
-            row |= {"open_turn": turn, "totals": self._stored(totals)}
+            row["totals"] = self._stored(totals)
+            if turn != self.open_turn:
+                row["open_turn"] = turn
             self._store.sessions.update(self.table.session_id, **row)
             if queue is not None:
                 self.table.set_slot("queue", queue)
+            also()
         self.open_turn, self.totals = turn, totals
         self._publish(entries)
 

@@ -225,11 +225,14 @@ class Launches:
 
     def spend(self, launch: Launch, charge: Charge) -> None:
         launch.count_usage(charge)
-        self.save_spending(launch)
+        with self.spending(launch) as store:
+            store()
 
-    def save_spending(self, launch: Launch) -> None:
+    @contextlib.contextmanager
+    def spending(self, launch: Launch) -> Iterator[Callable[[], None]]:
+        """Yields what stores its latest spending, for a transaction that ends within the block."""
         with launch.storing_spending() as more:
-            self._table.spend(launch.id, self.today(), more)
+            yield lambda: self._table.spend(launch.id, self.today(), more)
 
     def now(self) -> datetime:
         """In the user's time zone, by which a day's cap begins and ends."""

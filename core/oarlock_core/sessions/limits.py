@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -21,6 +21,8 @@ from .full_disk import await_room, is_nearly_full
 from .state import SessionState
 
 MAX_FAILED_STEPS = 50
+# Reports of usage that come together are priced and stored as one.
+GATHER_S = 0.005
 DAY_LIMIT = "day limit"
 CODES: dict[CapKind, ErrorCode] = {
     "cost": "cap_cost",
@@ -52,6 +54,7 @@ class TurnLimits:
         self._services, self._launches = state.services, state.services.launches
         self._preferences = state.services.store.preferences
         self._failed_steps = 0
+        self._count: Callable[[], None] | None = None
 
     @property
     def detached(self) -> bool:
@@ -62,22 +65,30 @@ class TurnLimits:
         return self._state.suspending
 
     def count_usage(self, charges: Sequence[Charge]) -> None:
-        """If the disk is full, the commit that follows says so."""
-        journal = self._state.journal
         for charge in charges:
-            journal.count_usage(charge)
+            self._state.journal.count_usage(charge)
             self._launch.count_usage(charge)
-        with contextlib.suppress(OarlockError), journal.table.transaction():
-            self._launches.save_spending(self._launch)
-            journal.save_totals()
+
+    def save_usage(self) -> None:
+        """If the disk is full, the commit that follows says so."""
+        with contextlib.suppress(OarlockError), self._launches.spending(self._launch) as store:
+            self._state.journal.save_totals(store)
         self._state.publish()
 
     def count_request(self) -> None:
         self._launch.spent.steps += 1
         self._state.count_step()
 
-    def start_soon(self, counting: Callable[[], Awaitable[None]]) -> None:
-        self._services.nursery.start_soon(counting)
+    def count_soon(self, count: Callable[[], None]) -> None:
+        if self._count is None:
+            self._services.nursery.start_soon(self._count_after_gathering)
+        self._count = count
+
+    async def _count_after_gathering(self) -> None:
+        await trio.sleep(GATHER_S)
+        count, self._count = self._count, None
+        assert count
+        count()
 
     def count_calls(self, all_failed: bool) -> None:
         self._failed_steps = self._failed_steps + 1 if all_failed else 0

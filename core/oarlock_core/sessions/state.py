@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..protocol import PROTOCOL_VERSION
 from ..protocol.changes import FileChange
-from ..protocol.entries import Entry
+from ..protocol.entries import AssistantMessage, Entry
 from ..protocol.errors import OarlockError, Problem
 from ..protocol.feed import (
     Activity,
@@ -237,7 +237,11 @@ class SessionState:
         self.publish()
 
     def commit(self, entries: Sequence[Entry], queue: list[Message] | None = None) -> None:
-        self.journal.commit(entries, queue)
+        if self.launch and any(isinstance(entry, AssistantMessage) for entry in entries):
+            with self.services.launches.spending(self.launch) as store:
+                self.journal.commit(entries, queue, store)
+        else:
+            self.journal.commit(entries, queue)
         if queue is not None:
             self._take_queue(queue)
         if self.trace:

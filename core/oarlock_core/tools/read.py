@@ -122,15 +122,20 @@ class Read(Tool):
         shown, spans, size, position = [], [], 0, sum(map(len, lines[:first]))
         start = max(1, self.column or 1) - 1
         room = MAX_CHARS if self.column or len(wanted) == 1 else MAX_LINE_CHARS
+        begin, end = position + min(start, len(wanted[0])), start + room
         for number, raw in enumerate(wanted, self._first):
-            line, end = raw.removesuffix("\n").removesuffix("\r"), start + room
-            rest = f"offset={number}, column={end + 1}"
-            cut = f"… [{len(line):,} characters; go on with {rest}]" if len(line) > end else ""
-            shown.append(f"{number}\t{line[start:end]}{cut}")
-            spans.append((position + min(start, len(raw)), position + (end if cut else len(raw))))
-            position, start, room = position + len(raw), 0, MAX_LINE_CHARS
-            if (size := size + len(shown[-1])) > MAX_CHARS:
+            line = raw.removesuffix("\n").removesuffix("\r")
+            row = f"{number}\t{line[start:end]}"
+            if len(line) > end:
+                row += f"… [{len(line):,} characters; go on with offset={number}, column={end + 1}]"
+                spans.append((begin, position + end))
+                begin = position + len(raw)
+            shown.append(row)
+            position, start, end = position + len(raw), 0, MAX_LINE_CHARS
+            if (size := size + len(row)) > MAX_CHARS:
                 break
+        if begin < position:
+            spans.append((begin, position))
         following = self._first + len(shown)
         if not whole or following <= len(lines):
             total = f"The file has {len(lines):,} lines" if whole else "The file is very large"

@@ -11,7 +11,7 @@ from ..addresses import host_of
 from ..failures import plain_text
 from ..messages import ProviderError
 from ..routes import Route
-from .http import NO_KEY, SdkTransport, client_options
+from .http import NO_KEY, SdkTransport, WithoutPlatformHeaders, client_options
 
 
 class AnthropicSdkTransport(SdkTransport):
@@ -23,6 +23,10 @@ class AnthropicSdkTransport(SdkTransport):
     request_id_header = "request-id"
 
 
+class AnthropicClient(WithoutPlatformHeaders, anthropic.AsyncAnthropic):
+    pass
+
+
 class AnthropicTransport(AnthropicSdkTransport):
     """Anthropic's own API, or a compatible one."""
 
@@ -32,7 +36,7 @@ class AnthropicTransport(AnthropicSdkTransport):
         # Compatible servers often read the key only from the older header.
         if host_of(route.base_url) != "api.anthropic.com":
             headers["x-api-key"] = key
-        sdk = anthropic.AsyncAnthropic(api_key=key, open_telemetry=False, **client_options(route))
+        sdk = AnthropicClient(api_key=key, open_telemetry=False, **client_options(route))
         super().__init__(route, sdk, headers)
 
     def url_of(self, path: str) -> str:

@@ -30,8 +30,7 @@ SOCKET_OPTIONS = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
     for name, value in KEEPALIVE.items()
     if hasattr(socket, name)
 ]
-PLAIN_HEADERS = {"accept": "application/json", "content-type": "application/json"}
-KEPT_HEADERS = ("anthropic-version", "user-agent")
+KEPT_HEADERS = ("accept", "content-type", "anthropic-version", "user-agent")
 PER_REQUEST_HEADERS = ("x-stainless-timeout", "x-stainless-retry-count", "x-stainless-read-timeout")
 
 
@@ -47,6 +46,7 @@ class ConnectionPool(httpx2.AsyncHTTPTransport):
         async def trace(event: str, details: object) -> None:
             nonlocal is_new
             is_new = is_new or "connect_tcp" in event
+            request.extensions.pop("trace", None)  # The first event tells.
 
         request.extensions["trace"] = trace
         try:
@@ -70,16 +70,23 @@ def client_options(route: Route) -> dict[str, Any]:
     transport = ConnectionPool(
         verify=tls, trust_env=False, limits=LIMITS, proxy=proxy, socket_options=SOCKET_OPTIONS
     )
+    # A redirect would carry the key to a host that the user did not choose.
+    client = httpx2.AsyncClient(transport=transport, trust_env=False, follow_redirects=False)
+    client.headers.clear()  # The SDK has its own, and merging the two is slow.
     return {
         "base_url": route.base_url,
         # The loop retries, so that the user sees the wait and can cancel it.
         "max_retries": 0,
         "timeout": httpx2.Timeout(route.silence_s, connect=CONNECT_S),
-        # A redirect would carry the key to a host that the user did not choose.
-        "http_client": httpx2.AsyncClient(
-            transport=transport, trust_env=False, follow_redirects=False
-        ),
+        "http_client": client,
     }
+
+
+class WithoutPlatformHeaders:
+    """For an SDK's client, which would describe this machine in each request."""
+
+    def platform_headers(self) -> dict[str, str]:
+        return {}
 
 
 class SdkTransport:
@@ -96,7 +103,7 @@ class SdkTransport:
         # An SDK adds headers that it finds in this process's environment.
         added = (name.lower() for name in (*sdk.default_headers, *PER_REQUEST_HEADERS))
         omitted = {name: self.omit for name in added if name not in KEPT_HEADERS}
-        self.options = {"headers": omitted | PLAIN_HEADERS | credentials | route.headers}
+        self.options = {"headers": omitted | credentials | route.headers}
 
     def url_of(self, path: str) -> str:
         """The base may have a query, such as Azure's `api-version`."""
@@ -108,9 +115,10 @@ class SdkTransport:
 
     async def fetch(self, path: str, body: bytes | None = None) -> bytes:
         send = self.sdk.get if body is None else functools.partial(self.sdk.post, content=body)
+        options = {"headers": {"accept-encoding": "gzip"} | self.options["headers"]}
         with self._hiding_secrets(), self._naming_failures("", lambda: False):
             response: httpx2.Response = await send(
-                self.url_of(path), cast_to=httpx2.Response, options=self.options
+                self.url_of(path), cast_to=httpx2.Response, options=options
             )
         return response.content
 

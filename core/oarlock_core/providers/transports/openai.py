@@ -4,7 +4,11 @@ import openai
 
 from ..addresses import is_azure
 from ..routes import Route
-from .http import NO_KEY, SdkTransport, client_options
+from .http import NO_KEY, SdkTransport, WithoutPlatformHeaders, client_options
+
+
+class OpenAIClient(WithoutPlatformHeaders, openai.AsyncOpenAI):
+    pass
 
 
 class OpenAITransport(SdkTransport):
@@ -21,4 +25,4 @@ class OpenAITransport(SdkTransport):
         # Azure's versioned APIs, also behind a gateway, read a key only from this header.
         if is_azure(url) or route.provider_id == "azure" or "api-version=" in url:
             headers["api-key"] = key
-        super().__init__(route, openai.AsyncOpenAI(api_key=key, **client_options(route)), headers)
+        super().__init__(route, OpenAIClient(api_key=key, **client_options(route)), headers)

@@ -1,7 +1,9 @@
 """What the encoders share."""
 
 import base64
+import itertools
 from collections.abc import Callable, Sequence
+from operator import attrgetter, not_
 from typing import Any
 
 import msgspec
@@ -21,8 +23,8 @@ def encode_messages(
     marks_cache: bool = False,
 ) -> list[bytes]:
     """A piece for each message. `encode_message` takes it, its index and its cache mark."""
-    pieces = [message.wire or b"" for message in messages]
-    for index in [index for index, wire in enumerate(pieces) if not wire]:
+    pieces: list[bytes] = list(map(attrgetter("wire"), messages))
+    for index in itertools.compress(itertools.count(), map(not_, pieces)):
         pieces[index] = messages[index].wire = encode_message(messages[index], index, {})
     # Marking where the previous request ended finds its cache however many blocks came since.
     for index in (len(messages) - 1, len(messages) - 3) if marks_cache else ():

@@ -1,6 +1,7 @@
 /** The Runs page's queries. What is running is asked for each second, as its figures grow. */
 
-import { useQuery } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
+import { useEffect } from "react";
 import type { RunDetail } from "@/bridge";
 import { REFRESH_MS } from "../queryClient";
 import { loadRun, loadRuns, PAGE_SIZE, type RunFilter, type RunList } from "./loads";
@@ -19,6 +20,12 @@ export function useRuns(filter: RunFilter, count: number) {
     refetchInterval: ({ state }) =>
       state.data?.runs.some((run) => run.status === "running") && REFRESH_MS.runs,
   });
+}
+
+/** A long run holds megabytes of spans, and opens sooner afresh than with all of them. */
+export function useRunsWhileOpen() {
+  const client = useQueryClient();
+  useEffect(() => () => client.removeQueries({ queryKey: ["runs", "detail"] }), [client]);
 }
 
 export function useRun(runId: string) {
