@@ -14,6 +14,7 @@ import {
   openSession,
   refreshProjects,
   refreshSessions,
+  sessionsListing,
 } from "./controller/navigation";
 import { persistLocalState, placeAway, restoreLocalState } from "./controller/persistence";
 import { forgetSession } from "./controller/sessions";
@@ -170,6 +171,7 @@ async function openFirstScreen() {
   if (project && project === place.project) {
     await reopen(place.sessionId, (id) => openSession({ id, project }));
   }
+  await sessionsListing; // Or the screen would be drawn twice.
   const pane = paneKey(current().local);
   if (demoPrompt && !current().local.sessionId && isBlank(draftOf(current(), pane))) {
     editDraft(pane, { text: demoPrompt });

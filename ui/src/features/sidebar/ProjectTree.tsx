@@ -144,9 +144,10 @@ export function ProjectTree() {
   const parked = useMachines((all) => all.parked);
   const sessions = useMemo(() => sessionsOf(all, active), [all, active]);
   const [expanded, setExpanded] = useState<string | null>(null);
-  // The last part of the first screen to arrive, so start-up is timed to here.
+  // Start-up is timed to the end of the frame that first draws the sessions.
   useEffect(() => {
-    if (listed && !performance.getEntriesByName("usable").length) performance.mark("usable");
+    if (!listed || performance.getEntriesByName("usable").length > 0) return;
+    requestAnimationFrame(() => setTimeout(() => performance.mark("usable")));
   }, [listed]);
 
   function activeRows(whole: boolean): Row[] {

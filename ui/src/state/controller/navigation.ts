@@ -7,6 +7,9 @@ import { follow } from "./feed";
 import { pickFolder } from "./folders";
 import { dismissToast, inBackground } from "./toasts";
 
+/** The listing that the latest move to another project began. It never fails. */
+export let sessionsListing: Promise<unknown> = Promise.resolve();
+
 export async function refreshSessions(project: string) {
   const isLatest = claim(`sessions:${project}`);
   const sessions = await call("session.list", { project });
@@ -37,7 +40,7 @@ function goTo(project: string | null, sessionId: string | null) {
     newSessionUnrestricted: false,
     sidebar: closedFloatingSidebar(),
   });
-  if (project && project !== local.project) void inBackground(refreshSessions(project));
+  if (project && project !== local.project) sessionsListing = inBackground(refreshSessions(project));
 }
 
 export function newSession(project = current().local.project) {
