@@ -11,8 +11,9 @@ import { InboxWatcher } from "@/features/inbox/InboxWatcher";
 import { FolderDialog } from "@/features/machines/FolderDialog";
 import { FailureNotice } from "@/features/shell/Failures";
 import { Toasts } from "@/features/shell/Toasts";
+import { afterPaint } from "@/lib/afterPaint";
 import type { Local } from "@/state/local";
-import { initialize } from "@/state/startup";
+import { finishStartup, initialize } from "@/state/startup";
 import { useApp } from "@/state/store";
 import { Overlays } from "./Overlays";
 import { useAppearance } from "./useAppearance";
@@ -45,7 +46,7 @@ function Screen() {
   const core = useApp((state) => state.runtime.core);
   const Shell = SHELLS[useApp((state) => state.local.mode)];
   useEffect(() => {
-    if (ready) void preloadMarkdown();
+    if (ready) afterPaint(() => void Promise.all([finishStartup(), preloadMarkdown()]));
   }, [ready]);
   const switching = useApp((state) => state.runtime.switching);
   if (switching) return null;

@@ -114,8 +114,6 @@ export async function initialize() {
     void inBackground(refreshProviders());
     const wasReady = current().runtime.ready;
     if (!wasReady) await openFirstScreen();
-    // Trying the sandbox takes several processes, which would hold up the first screen.
-    void inBackground(refreshSandbox());
     if (wasReady) return resync();
     if (!isLatest()) return;
     dispatch({ type: "connection", runtime: { ready: true } });
@@ -138,7 +136,11 @@ async function reachMachines() {
   await Promise.all((await hostAtHome("machine.list", {})).map(openLinkTo));
 }
 
+/** What would compete with the first screen: trying the sandbox takes several processes. */
+export const finishStartup = () => inBackground(refreshSandbox());
+
 function resync() {
+  void finishStartup();
   refresh(["runs", "integrations", "board", "inbox", "sessions", "files", "terminals", "rooms"]);
   void queryClient.refetchQueries({ predicate: ({ state }) => state.status === "error" });
   const { sessionId, agentId } = current().local;

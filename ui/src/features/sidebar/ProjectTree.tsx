@@ -7,6 +7,7 @@ import type { Project, SessionInfo } from "@/bridge";
 import { Loading } from "@/components/Feedback";
 import { MenuItem } from "@/components/Menu";
 import { type ListHandle, VirtualList } from "@/components/VirtualList";
+import { afterPaint } from "@/lib/afterPaint";
 import { inert } from "@/lib/inert";
 import {
   attempt,
@@ -147,7 +148,7 @@ export function ProjectTree() {
   // Start-up is timed to the end of the frame that first draws the sessions.
   useEffect(() => {
     if (!listed || performance.getEntriesByName("usable").length > 0) return;
-    requestAnimationFrame(() => setTimeout(() => performance.mark("usable")));
+    afterPaint(() => performance.mark("usable"));
   }, [listed]);
 
   function activeRows(whole: boolean): Row[] {
