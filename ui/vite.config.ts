@@ -8,6 +8,8 @@ export default defineConfig({
   base: "./",
   plugins: [react(), tailwindcss()],
   resolve: { alias: { "@": fileURLToPath(new URL("./src", import.meta.url)) } },
+  // Parsed faster than the same as code.
+  json: { namedExports: false, stringify: true },
   worker: { format: "es" },
   build: {
     outDir: "../bridge/oarlock_bridge/page",

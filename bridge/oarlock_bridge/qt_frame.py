@@ -39,8 +39,9 @@ from .qt_names import stand_in_for_qtpy
 from .requirements import HEADLESS_HINT, PAGE
 
 GRANTS_DEVICES = "--use-fake-ui-for-media-stream"
-# Or a busy page piles up some 150 MB of garbage between collections.
-COLLECTS_EARLY = "--js-flags=--optimize-for-size"
+# Or a busy page piles up some 150 MB of garbage between collections. The initial size
+# spares the start its collections.
+COLLECTS_EARLY = "--js-flags=--optimize-for-size,--initial-old-space-size=48"
 # For the Preview pane. The content policy holds its own frame to this machine.
 FRAME_SCHEMES = ("http", "https", "about", "blob", "data")
 

@@ -1,5 +1,5 @@
 import { Ellipsis } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
+import { type ComponentProps, type ReactNode, useDeferredValue } from "react";
 import { Button } from "@/components/Button";
 import { Menu } from "@/components/Menu";
 import { cx } from "@/lib/cx";
@@ -22,6 +22,8 @@ export function NavItem({
   className,
   ...rest
 }: Props) {
+  // A menu takes longer to mount than its row, and shows only under the pointer.
+  const hasMenu = useDeferredValue(true, false);
   return (
     <div
       className={cx(
@@ -47,7 +49,7 @@ export function NavItem({
           </span>
         )}
       </button>
-      {menu && (
+      {menu && hasMenu && (
         <span className="not-group-hover:not-group-has-focus-visible:not-focus-within:not-has-data-[state=open]:sr-only flex pr-0.5">
           <Menu
             onCloseAutoFocus={menu.onCloseAutoFocus}
