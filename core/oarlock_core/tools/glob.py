@@ -27,14 +27,15 @@ class Glob(Tool):
             if not search.target.is_dir():
                 raise ToolError(f"{self.path} is not a folder.")
             await search.find_roots()
-            found: set[str] = set()
+            found: list[str] = []
             for folder, prefix in search.roots.items():
                 paths = await list_files(folder, search.globs, prefix, search.skipped_paths.tracked)
                 if search.linked_files and not prefix:
-                    paths += search.globs.select(search.linked_files)
+                    paths = list({*paths, *search.globs.select(search.linked_files)})
                 paths = policy.listable(folder, paths)
                 place = search.place_of(folder)
-                found.update((place + path for path in paths) if place else paths)
+                paths = [place + path for path in paths] if place else paths
+                found = list({*found, *paths}) if found else paths
             lines = heapq.nsmallest(MAX_PATHS, found)
             if len(found) > MAX_PATHS:
                 lines.append(f"[{len(found) - MAX_PATHS:,} more. Narrow the pattern.]")

@@ -80,13 +80,13 @@ class Grep(Tool):
                 found = await grep(root, self.pattern, as_gbk, *scope)
                 await trio.to_thread.run_sync(_keep_gbk_files, root, found)
                 results.append((root, found))
-        return [(root, found) for root, found in results if found.starts]
+        return [(root, found) for root, found in results if found.files]
 
     def _report(self, results: list[tuple[Path, Found]], search: SearchScope) -> list[str]:
         files: dict[str, tuple[Found, str]] = {}
         for root, found in results:
             is_folder = root.is_dir()
-            paths = search.policy.without_secrets(root, found.starts) if is_folder else found.starts
+            paths = search.policy.without_secrets(root, found.files) if is_folder else found.files
             place = search.place_of(root if is_folder else root.parent)
             files |= {place + path: (found, path) for path in paths}
         rows = (
@@ -117,12 +117,12 @@ class Grep(Tool):
 def _keep_gbk_files(root: Path, found: Found) -> None:
     """Read as GBK, any other file is nonsense that may happen to match."""
     folder, kept = root if root.is_dir() else root.parent, {}
-    for path, start in found.starts.items():
+    for path, text in found.files.items():
         with contextlib.suppress(OSError):
             file = decode(read_regular(folder / path))
             if file and file.encoding == "gb18030":
-                kept[path] = start
-    found.starts = kept
+                kept[path] = text
+    found.files = kept
 
 
 def _around_match(line: Line, text: str) -> str:

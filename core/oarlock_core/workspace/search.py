@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import itertools
 import os
 import re
 import subprocess
@@ -51,20 +50,17 @@ class Found:
     """What grep printed. Few files are ever shown, so their lines are read only on request."""
 
     def __init__(self, output: bytes, name_end: bytes) -> None:
-        self._output = output
         self.is_whole = len(output) < MAX_OUTPUT_BYTES
-        heading = b"([^%b]+)%b" % (name_end, name_end)
-        first, others = re.match(heading, output), re.finditer(b"\n\n" + heading, output)
-        # Where each file's lines begin, by its path from the folder searched.
-        self.starts = {
-            match[1].decode(errors="replace").replace(os.sep, "/"): match.end()
-            for match in (itertools.chain([first], others) if first else ())
+        parts = (block.partition(name_end) for block in output.split(b"\n\n"))
+        # Each file's lines, by its path from the folder searched.
+        self.files = {
+            name.decode(errors="replace").replace(os.sep, "/"): text
+            for name, end, text in parts
+            if end
         }
 
     def lines(self, path: str) -> list[Line]:
-        start = self.starts[path]
-        end = self._output.find(b"\n\n", start)
-        rows = self._output[start : end if end > 0 else None].split(b"\n")
+        rows = self.files[path].split(b"\n")
         matches = filter(None, map(LINE.match, rows))
         return [Line(int(m[1]), int(m[2] or m[3] or 0), m[4]) for m in matches]
 
@@ -169,7 +165,7 @@ async def grep(
             outputs.append(await search(True, texts[start : start + NAMES_AT_ONCE]))
     found = Found(b"\n".join(filter(None, outputs)), name_end)
     if globs != EVERY_FILE and not (globs.are_simple_names and find_program("rg")):
-        found.starts = {p: found.starts[p] for p in await _matching(globs, found.starts, prefix)}
+        found.files = {p: found.files[p] for p in await _matching(globs, found.files, prefix)}
     return found
 
 
