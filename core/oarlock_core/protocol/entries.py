@@ -11,6 +11,9 @@ from .prompts import ApprovalChoice, Mode, Ruling
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Outcome = Literal["completed", "failed", "cancelled", "interrupted"]
 
+# What models call the folder that they give beside a command.
+FOLDER_NAMES = ("workdir", "cwd", "working_directory", "working_dir", "directory", "dir_path")
+
 
 class Image(Struct, frozen=True):
     hash: str
@@ -67,6 +70,9 @@ class ToolCall(Struct, tag="tool_call"):
         """What it acts on, in one line."""
         names = ("command", "pattern", "path", "url", "task_name", "id")
         subject = next(filter(None, map(self.input.get, names)), "")
+        folder = next(filter(None, map(self.input.get, FOLDER_NAMES)), ".")
+        if self.input.get("command") and folder not in (".", "./"):
+            subject = f"cd {folder} && {subject}"
         return " ".join(str(subject)[:400].split())[:200]
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from ..protocol.entries import FOLDER_NAMES
 from ..protocol.frames import Json
 
 # Each name, and what else models call it.
@@ -38,7 +39,6 @@ ALIASES = {
 VALUE_ALIASES = {"files_with_matches": "files", "kill": "stop", "done": "completed"}
 # They explain a call, or bound what is bounded anyway, so nothing is lost without them.
 REMARKS = ("description", "explanation", "justification", "reason", "prompt", "head_limit", "-n")
-FOLDER_NAMES = ("workdir", "cwd", "working_directory", "working_dir", "directory", "dir_path")
 # Elsewhere a `timeout` counts milliseconds, and nobody means less than a second.
 MILLISECONDS_FROM = 1000
 

@@ -1,6 +1,7 @@
 from tests.support.calls import run_all
 from tests.support.repositories import write_files
 
+from oarlock_core.protocol.entries import ToolCall
 from oarlock_core.scripted import Call
 from oarlock_core.tools.base import Tool
 
@@ -26,6 +27,11 @@ def test_a_call_runs_where_its_meaning_is_plain(session, project):
         assert words in result["text"]
     assert not (project / "made").exists()
     assert session.snapshot()["plan"]["steps"] == [{"step": "Go", "status": "in_progress"}]
+
+
+def test_a_commands_title_says_where_it_runs():
+    assert ToolCall("1", "bash", {"command": "ls", "workdir": "src"}).subject == "cd src && ls"
+    assert ToolCall("1", "bash", {"command": "ls", "cwd": "."}).subject == "ls"
 
 
 def test_any_other_call_is_told_what_is_valid(session, project):
