@@ -3,6 +3,7 @@
 import {
   Circle,
   CircleAlert,
+  CircleQuestionMark,
   Eye,
   GitBranch,
   GitMerge,
@@ -26,7 +27,9 @@ import { showTask } from "@/state/board";
 import { attempt } from "@/state/controller";
 import { useDraft } from "@/state/drafts";
 import { useFormat } from "@/state/hooks";
+import { useInboxItems } from "@/state/inbox";
 import { discardGoal, stopGoal, useGoal, useTeammates } from "@/state/rooms";
+import { useApp } from "@/state/store";
 import { Assignee } from "./people";
 import { StartGoal } from "./StartGoal";
 
@@ -38,6 +41,7 @@ const STEPS: Record<GoalStep, [LucideIcon, string]> = {
   landed: [GitMerge, "text-status-success"],
   failed: [CircleAlert, "text-status-danger"],
 };
+const ASKING = [CircleQuestionMark, "text-status-warning"] as const;
 const numbered = (ids: string[]) => ids.map((id) => `#${id}`).join(" ");
 
 function Facts({ plan }: { plan: CardPlan }) {
@@ -206,8 +210,13 @@ function Proposed({ detail }: { detail: GoalDetail }) {
 export function StepRow({ goal, card, plan }: { goal: Goal; card: GoalCard; plan?: CardPlan }) {
   const { t } = useTranslation();
   const isAtRest = goal.state !== "running" && card.step !== "landed" && card.step !== "failed";
-  const [Icon, tone] = STEPS[isAtRest ? "waiting" : card.step];
-  const label = plan ? t(isAtRest ? "goal.notDone" : `goal.steps.${card.step}`) : t("goal.deleted");
+  const machine = useApp(({ local }) => local.machine);
+  const asks = useInboxItems().some(
+    (item) => item.machine === machine && item.task_id === card.task_id && item.state === "asking",
+  );
+  const [Icon, tone] = asks ? ASKING : STEPS[isAtRest ? "waiting" : card.step];
+  const step = asks ? "sidebar.state.waiting" : (`goal.steps.${card.step}` as const);
+  const label = plan ? t(isAtRest ? "goal.notDone" : step) : t("goal.deleted");
   return (
     <li data-step={card.step}>
       <button
