@@ -40,7 +40,8 @@ function goTo(project: string | null, sessionId: string | null) {
     newSessionUnrestricted: false,
     sidebar: closedFloatingSidebar(),
   });
-  if (project && project !== local.project) sessionsListing = inBackground(refreshSessions(project));
+  if (project && project !== local.project)
+    sessionsListing = inBackground(refreshSessions(project));
 }
 
 export function newSession(project = current().local.project) {
