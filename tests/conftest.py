@@ -18,7 +18,9 @@ settings.load_profile("quick")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Those that share a window run in one worker, in their order."""
+    """Those that share a window run in one worker, in their order. The slow ones go first, so
+    that no worker is left with them at the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/faults", "tests/window")))
     for item in items:
         if "shared" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("workbench"))

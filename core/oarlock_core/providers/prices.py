@@ -1,13 +1,13 @@
 """Costs and windows, from the table that genai-prices ships. Nothing is fetched."""
 
 import functools
-import gc
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from ..protocol.app import Provider
 from ..protocol.entries import Usage
+from .loading import loading_for_good
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
@@ -40,9 +40,8 @@ def _listed(model: str, vendor: str | None = None, address: str = "") -> "ModelI
 @functools.cache
 def load_prices() -> None:
     """Slow the first time, so call it in a thread before the first `cost_of`."""
-    _listed("", "anthropic")
-    # This table and the SDK before it stay for good, and would add 0.2 s to each full collection.
-    gc.freeze()
+    with loading_for_good():
+        _listed("", "anthropic")
 
 
 def cost_of(usage: Usage, provider: Provider, model: str) -> float | None:

@@ -1,9 +1,11 @@
 """Transports: an SDK's client, with an address and credentials. Loading one is slow."""
 
+import functools
 import threading
 from collections.abc import Callable
 from typing import Protocol
 
+from ..loading import loading_for_good
 from ..routes import Route, SdkName
 
 # The SDKs share libraries that import their own parts lazily, which two threads could deadlock.
@@ -22,9 +24,10 @@ class Transport(Protocol):
         """Hands on the data of each event of the answer, and returns the request's id."""
 
 
+@functools.cache
 def load_transport(sdk: SdkName) -> Callable[[Route], Transport]:
     """Imports an SDK, so call it in a thread. What it returns takes a route with its secrets."""
-    with _loading:
+    with _loading, loading_for_good():
         match sdk:
             case "anthropic":
                 from .anthropic import AnthropicTransport
