@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..protocol import PROTOCOL_VERSION
 from ..protocol.changes import FileChange
-from ..protocol.entries import AssistantMessage, Entry
+from ..protocol.entries import AssistantMessage, Entry, TurnEnded
 from ..protocol.errors import OarlockError, Problem
 from ..protocol.feed import (
     Activity,
@@ -237,7 +237,8 @@ class SessionState:
         self.publish()
 
     def commit(self, entries: Sequence[Entry], queue: list[Message] | None = None) -> None:
-        if self.launch and any(isinstance(entry, AssistantMessage) for entry in entries):
+        """What has been spent is stored with each answer, and with the turn's end."""
+        if self.launch and any(isinstance(each, AssistantMessage | TurnEnded) for each in entries):
             with self.services.launches.spending(self.launch) as store:
                 self.journal.commit(entries, queue, store)
         else:
