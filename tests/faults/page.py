@@ -8,6 +8,7 @@ import subprocess
 import threading
 from pathlib import Path
 
+from filelock import FileLock
 from tests.support.driver import PATIENCE_S, CoreProcess
 
 UI = Path(__file__).parents[2] / "ui"
@@ -18,7 +19,8 @@ class Page:
 
     def __init__(self, folder):
         build = ["node", "node_modules/vite/bin/vite.js", "build", "-c", "harness/vite.config.ts"]
-        subprocess.run([*build, "--outDir", folder], cwd=UI, check=True)
+        with FileLock(UI / "node_modules/.harness.lock"):  # Vite refuses two builds at once.
+            subprocess.run([*build, "--outDir", folder], cwd=UI, check=True)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self._node = subprocess.Popen([shutil.which("node"), folder / "page.mjs"], env={}, **pipes)
         self._states, self._lock = queue.SimpleQueue(), threading.Lock()
