@@ -1,11 +1,15 @@
 """What a new task would need, read from the project's own files."""
 
+import contextlib
 import os
 import re
+import shlex
+import tomllib
 from pathlib import Path
 
 from ..context import find_test_command
 from ..protocol.tasks import CheckResult, Suggestions
+from ..system import read_regular
 
 # One command for each ecosystem, from the first of its lock files that is there.
 INSTALLERS = (
@@ -31,6 +35,7 @@ INSTALLERS = (
 )
 REQUIREMENTS = ("requirements.lock", "requirements.txt", "requirements-dev.txt")
 LOCK_FILES = (*(name for ecosystem in INSTALLERS for name in ecosystem), *REQUIREMENTS)
+TEST_GROUPS = ("test", "tests", "testing", "dev")
 ENVIRONMENTS = (".venv", "venv", "env")
 DEPENDENCY_FOLDERS = frozenset(("node_modules", *ENVIRONMENTS, "vendor", "deps"))
 NOT_FOUND = re.compile(r"([^\s:]+): (command not found|not found|No such file or directory)")
@@ -57,7 +62,7 @@ def _with_pip(checkout: Path, check: str) -> tuple[str, str]:
     own = next((v for v in ENVIRONMENTS if os.path.lexists(checkout / v / "bin/python")), None)
     wanted = [f"-r {name}" for name in REQUIREMENTS if (checkout / name).is_file()]
     if own and not wanted and any((checkout / n).is_file() for n in ("pyproject.toml", "setup.py")):
-        wanted = ["-e ."]
+        wanted = _project_with_tests(checkout)
     if not (own or wanted):
         return "", check
     venv = own or ".venv"
@@ -66,6 +71,20 @@ def _with_pip(checkout: Path, check: str) -> tuple[str, str]:
     # Before Python 3.13, an environment does not keep itself out of git.
     setup = f"python3 -m venv {venv} && echo '*' > {venv}/.gitignore{install}"
     return setup, re.sub(r"^python3 ", f"{venv}/bin/python ", check)
+
+
+def _project_with_tests(checkout: Path) -> list[str]:
+    """For pip: the project, with the extra or the dependency group that its tests need."""
+    with contextlib.suppress(OSError, ValueError, TypeError, AttributeError):
+        file = tomllib.loads(read_regular(checkout / "pyproject.toml").decode("utf-8-sig"))
+        extras = file.get("project", {}).get("optional-dependencies", {})
+        for name in TEST_GROUPS:
+            if name in extras:
+                return [f"-e '.[{name}]'"]
+            # Only a recent pip installs a group by its name.
+            if group := file.get("dependency-groups", {}).get(name):
+                return ["-e .", *(shlex.quote(each) for each in group if isinstance(each, str))]
+    return ["-e ."]
 
 
 def lacks_program(result: CheckResult) -> bool:

@@ -235,6 +235,19 @@ def test_a_missing_program_goes_to_the_user_and_a_late_set_up_runs(board, reposi
             " && .venv/bin/pip install -q -e . pytest",
             ".venv/bin/python -m pytest",
         ),
+        *(
+            (
+                {"pyproject.toml": text, ".venv/bin/python": "", ".venv/bin/pytest": ""},
+                "python3 -m venv .venv && echo '*' > .venv/.gitignore"
+                f" && .venv/bin/pip install -q {packages} pytest",
+                ".venv/bin/python -m pytest",
+            )
+            for text, packages in {
+                "[project.optional-dependencies]\ntests = ['freezegun']": "-e '.[tests]'",
+                "\ufeff[dependency-groups]\r\ndev = ['a>=1', {include-group = 'b'}]": "-e . 'a>=1'",
+                "[project": "-e .",
+            }.items()
+        ),
     ],
 )
 def test_set_up_and_check_are_suggested(board, repository, files, setup, check):
