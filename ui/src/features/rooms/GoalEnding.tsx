@@ -18,6 +18,9 @@ function Report({ detail, report }: { detail: GoalDetail; report: GoalReport }) 
   // One that the goal has gone on from is only history.
   const stands = goal.state === state && goal.cost === report.cost;
   const counts = { landed: landed.length, total: landed.length + left.length };
+  const unreviewed = goal.cards
+    .filter((card) => landed.includes(card.task_id) && card.rounds > 0 && !card.approved)
+    .map(({ task_id }) => `#${task_id}`);
   return (
     <GoalFrame
       title={goal.title}
@@ -29,6 +32,11 @@ function Report({ detail, report }: { detail: GoalDetail; report: GoalReport }) 
           {stands && landed.length > 0 && t(goal.verified ? "goal.verified" : "goal.unverified")}{" "}
           {(state === "capped" || state === "stopped") && t(`goal.why.${state}`)}
         </p>
+        {unreviewed.length > 0 && (
+          <p className="text-status-warning">
+            {t("goal.unreviewed", { tasks: unreviewed.join(" ") })}
+          </p>
+        )}
         <FailureNotice failure={failure} />
       </div>
       {stands && left.length > 0 && (

@@ -7,6 +7,7 @@ import { Spinner } from "@/components/Feedback";
 import { MenuItem } from "@/components/Menu";
 import { ActionDialog } from "@/features/shell/ActionDialog";
 import { NavHeading, NavItem } from "@/features/sidebar/NavItem";
+import { StateMark } from "@/features/sidebar/SessionItem";
 import { showRoom, showTeammates } from "@/state/board";
 import { attempt } from "@/state/controller";
 import {
@@ -19,7 +20,7 @@ import {
 } from "@/state/rooms";
 import { useApp } from "@/state/store";
 import { usePreview } from "./EventLine";
-import { Avatar, useRoomName } from "./people";
+import { Avatar, useAsking, useRoomName } from "./people";
 import { RoomDialog } from "./RoomDialog";
 
 const unreadIn = ({ room }: RoomStatus) => room.head - room.read;
@@ -42,8 +43,10 @@ function RoomItem({ status, selected }: { status: RoomStatus; selected: boolean 
   const { room, last, duties } = status;
   const [name, partner, preview] = [useRoomName(room), useTeammate(room.lead), usePreview(last)];
   const [deleting, setDeleting] = useState(false);
+  const asking = useAsking(duties);
+  const asks = asking.length > 0;
   const working = useTeammates()
-    .filter(({ teammate }) => duties.some((duty) => duty.teammate_id === teammate.id))
+    .filter(({ teammate }) => (asks ? asking : duties).some((d) => d.teammate_id === teammate.id))
     .map(({ teammate }) => teammate.name);
   const items = (
     <>
@@ -64,7 +67,7 @@ function RoomItem({ status, selected }: { status: RoomStatus; selected: boolean 
   return (
     <li data-room={name} className="*:h-auto">
       <NavItem
-        mark={working.length > 0 ? <Spinner /> : mark}
+        mark={asks ? <StateMark state="waiting" /> : working.length > 0 ? <Spinner /> : mark}
         selected={selected}
         className="min-h-7.5 py-1"
         trailing={<Unread count={unreadIn(status)} />}
@@ -78,7 +81,9 @@ function RoomItem({ status, selected }: { status: RoomStatus; selected: boolean 
           )}
         </span>
         <span className="block truncate font-normal text-ink-muted text-xs">
-          {working.length > 0 ? t("rooms.atWork", { names: working.join(", ") }) : preview}
+          {working.length > 0
+            ? t(asks ? "rooms.asking" : "rooms.atWork", { names: working.join(", ") })
+            : preview}
         </span>
       </NavItem>
       {deleting && (

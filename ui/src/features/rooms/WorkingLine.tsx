@@ -24,6 +24,7 @@ function DutyItem({ duty, now }: { duty: Duty; now: number }) {
   const { session_id } = duty;
   const name = useTeammate(duty.teammate_id)?.name;
   const { state, wait } = itemOf(useInboxItems(), duty) ?? {};
+  const doing = state === "asking" ? t("sidebar.state.waiting") : dutyText(t, duty);
   const Held = state === "asking" ? Hand : wait && Hourglass;
   return (
     <button
@@ -34,7 +35,7 @@ function DutyItem({ duty, now }: { duty: Duty; now: number }) {
     >
       {Held ? <Held className="text-status-warning" /> : <Spinner />}
       <span className="font-medium text-ink-soft">{name}</span>
-      <span className="truncate">{wait ? <WaitText wait={wait} /> : dutyText(t, duty)}</span>
+      <span className="truncate">{wait ? <WaitText wait={wait} /> : doing}</span>
       <span className="tabular-nums">{clock(now - duty.since)}</span>
     </button>
   );

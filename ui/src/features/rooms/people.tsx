@@ -7,6 +7,7 @@ import type { Colour, Duty, Room, Teammate, TeammateStatus } from "@/bridge";
 import { FailureText } from "@/features/shell/Failures";
 import { cx } from "@/lib/cx";
 import { inert } from "@/lib/inert";
+import { useInboxItems } from "@/state/inbox";
 import { useTeammate } from "@/state/rooms";
 
 export const COLOURS: Record<Colour, string> = {
@@ -61,6 +62,12 @@ export function useRoomName(room: Room | undefined): string {
   return inert(room?.name ?? "") || t("rooms.main");
 }
 
+/** Those of the duties that wait for the user's answer. */
+export function useAsking(duties: Duty[]): Duty[] {
+  const asking = useInboxItems().filter(({ state }) => state === "asking");
+  return duties.filter(({ session_id: id }) => id && asking.some((item) => item.session_id === id));
+}
+
 export function dutyText(t: TFunction, { kind, task_id, queued }: Duty): string {
   return t(`rooms.duty.${queued ? "queued" : kind}`, { id: task_id });
 }
@@ -68,7 +75,9 @@ export function dutyText(t: TFunction, { kind, task_id, queued }: Duty): string 
 export function TeammateState({ status }: { status: TeammateStatus }) {
   const { t } = useTranslation();
   const { teammate, duties, problem } = status;
+  const asks = useAsking(duties).length > 0;
   if (teammate.archived) return <span>{t("teammates.archived")}</span>;
+  if (asks) return <span className="text-status-warning">{t("sidebar.state.waiting")}</span>;
   if (duties.length > 0) {
     const [first, ...others] = duties.toSorted((a, b) => Number(a.queued) - Number(b.queued));
     return (
