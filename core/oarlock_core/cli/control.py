@@ -45,7 +45,7 @@ def show_status(as_json: bool) -> int:
         if hidden := ended[MAX_ENDINGS_SHOWN:]:
             say(f"… and {len(hidden)} that ended earlier; --json lists them.")
         if inbox.day_cost:
-            say(f"\nToday's work has cost ${inbox.day_cost:.2f}.")
+            say(f"\nToday's work has cost {dollars(inbox.day_cost, inbox.day_cost_is_partial)}.")
         return DONE
 
     return with_core(work)

@@ -33,7 +33,11 @@ def fenced(text: str) -> str:
 def dollars(cost: float, partial: bool, digits: int = 2) -> str:
     if cost > 0 and round(cost, digits) == 0 and not partial:
         return f"under ${10**-digits:.{digits}f}"
-    return f"{'at least ' if partial else ''}${cost:.{digits}f}"
+    if not partial:
+        return f"${cost:.{digits}f}"
+    # A lower bound must not be rounded up. The addend makes up for binary fractions.
+    digits = 4 if 0 < cost < 0.01 else digits
+    return f"at least ${int(cost * 10**digits + 1e-6) / 10**digits:.{digits}f}"
 
 
 def say(text: str, end: str = "\n") -> None:

@@ -54,10 +54,11 @@ class InboxItem(Struct, frozen=True):
 
 
 class Inbox(Struct, frozen=True):
-    """`day_cost` is what the models of known price have cost today, in US dollars."""
+    """`day_cost` is what is known of today's cost, in US dollars."""
 
     items: list[InboxItem]
     day_cost: float
+    day_cost_is_partial: bool = False
 
 
 class InboxCommand(Command[R]):

@@ -23,7 +23,7 @@ async def handle_inbox_command(
         case inbox.GetInbox():
             endings = map(board.with_card, services.store.endings.all())
             items = [*_live_items(sessions, board), *endings]
-            return Inbox(items, services.launches.day_cost())
+            return Inbox(items, services.launches.day_cost(), services.launches.day_costs_more())
         case inbox.DismissEndings():
             services.inbox.dismiss(command.ids)
         case inbox.StopAll():

@@ -247,6 +247,9 @@ class Launches:
     def day_cost(self) -> float:
         return self._table.cost_on(self.today())
 
+    def day_costs_more(self) -> bool:
+        return self._table.unknown_on(self.today()) > 0
+
 
 def check_caps(caps: Caps) -> None:
     for name, value in msgspec.structs.asdict(caps).items():

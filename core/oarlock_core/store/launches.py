@@ -82,3 +82,6 @@ class LaunchTable:
 
     def cost_on(self, day: str) -> float:
         return float(self._database.value("SELECT total(cost) FROM spending WHERE day = ?", day))
+
+    def unknown_on(self, day: str) -> int:
+        return int(self._database.value("SELECT total(unknown) FROM spending WHERE day = ?", day))

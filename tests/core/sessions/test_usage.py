@@ -16,6 +16,7 @@ def counted(session):
     assert stats["tokens"] == totals["tokens"]
     assert stats["cost"] == pytest.approx(totals["cost"])
     assert core.call("inbox.list")["day_cost"] == pytest.approx(totals["cost"] or 0)
+    assert core.call("inbox.list")["day_cost_is_partial"] == totals["cost_is_partial"]
     assert bool(stats["unpriced"]) == totals["cost_is_partial"]
     return totals["cost"], totals["cost_is_partial"]
 

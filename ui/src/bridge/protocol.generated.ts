@@ -1107,10 +1107,11 @@ export type Image = {
   height: number;
 };
 
-/** `day_cost` is what the models of known price have cost today, in US dollars. */
+/** `day_cost` is what is known of today's cost, in US dollars. */
 export type Inbox = {
   items: InboxItem[];
   day_cost: number;
+  day_cost_is_partial: boolean;
 };
 
 /** A session's turn, a task's run, or a room's news. `at` is when it began, or when it ended.

@@ -15,6 +15,7 @@ test("a cost under a cent is not shown as free", () => {
   const { cost } = createFormat("en-US", null);
   expect([cost(0.001), cost(1.234)]).toEqual(["<$0.01", "$1.23"]);
   expect([cost(0.001, true), cost(1.234, true)]).toEqual(["≥$0.001", "≥$1.23"]);
+  expect([cost(0.0066, true), cost(1.239, true)]).toEqual(["≥$0.0066", "≥$1.23"]);
 });
 
 test.each(["zh-CN", "zh-TW"])("%s has one style of number", (locale) => {

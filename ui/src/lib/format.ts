@@ -26,6 +26,12 @@ const TIME_UNITS = [
 /** Chinese texts have a space between a number and its unit, which `Intl` leaves out. */
 export const spaced = (text: string) => text.replace(/(\d)(\p{Script=Han})/gu, "$1 $2");
 
+/** A lower bound must not be rounded up. The addend makes up for binary fractions. */
+function roundDown(dollars: number): number {
+  const scale = dollars < 0.01 ? 10_000 : 100;
+  return Math.floor(dollars * scale + 1e-6) / scale;
+}
+
 export function createFormat(locale: string, zone: string | null) {
   const timeZone = zone && isTimeZone(zone) ? zone : undefined;
   const numbers = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat(locale, options);
@@ -48,7 +54,7 @@ export function createFormat(locale: string, zone: string | null) {
     /** A `partial` cost is what is known of a higher one. */
     cost(value: number, partial = false) {
       const tiny = value > 0 && value < 0.005;
-      if (partial) return `≥${(tiny ? fractions : dollars).format(value)}`;
+      if (partial) return `≥${(value < 0.01 ? fractions : dollars).format(roundDown(value))}`;
       return tiny ? `<${dollars.format(0.01)}` : dollars.format(value);
     },
     instant: (at: number) => instants.format(at),

@@ -16,7 +16,7 @@ async function show(...items: InboxItem[]) {
       <InboxPage />
     </>,
   );
-  await (await app.take("inbox.list")).reply({ items, day_cost: 3 });
+  await (await app.take("inbox.list")).reply({ items, day_cost: 3, day_cost_is_partial: false });
   return app;
 }
 
@@ -77,7 +77,11 @@ test("a card that slides under the pointer is not answered by the second click o
   click("Allow once");
   expect((await app.take("prompt.approve")).params.session_id).toBe("a");
   await app.emit("app.stale", { topics: ["inbox"] });
-  await (await app.take("inbox.list")).reply({ items: [second as InboxItem], day_cost: 3 });
+  await (await app.take("inbox.list")).reply({
+    items: [second as InboxItem],
+    day_cost: 3,
+    day_cost_is_partial: false,
+  });
   click("Allow once");
   await expect(app.take("prompt.approve")).rejects.toThrow();
 });

@@ -191,7 +191,9 @@ export function InboxPage() {
   const { t } = useTranslation();
   const format = useFormat();
   const inbox = useOwnInbox();
-  const spent = useInboxes().reduce((total, [, { day_cost }]) => total + day_cost, 0);
+  const inboxes = useInboxes();
+  const spent = inboxes.reduce((total, [, { day_cost }]) => total + day_cost, 0);
+  const partial = inboxes.some(([, each]) => each.day_cost_is_partial);
   return (
     <div className="min-h-0 flex-1 overflow-y-auto [scrollbar-gutter:stable_both-edges]">
       <div className="column space-y-6 pt-8 pb-12">
@@ -200,7 +202,7 @@ export function InboxPage() {
             <h2 className="font-semibold text-xl tracking-tight">{t("inbox.title")}</h2>
             {spent > 0 && (
               <p className="text-ink-muted text-xs tabular-nums">
-                {t("inbox.today", { cost: format.cost(spent) })}
+                {t("inbox.today", { cost: format.cost(spent, partial) })}
               </p>
             )}
           </div>
