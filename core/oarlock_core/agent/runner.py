@@ -49,6 +49,7 @@ async def run_calls(host: Host, calls: list[ToolCall]) -> list[ToolResult]:
         if read_only and len(group) > 1:
             async with trio.open_nursery() as nursery:
                 for call in group:
+                    host.trace.tool_call(call.id, call.name)  # Tasks start in any order.
                     nursery.start_soon(run, [call])
         else:
             for batch in _batches(group):

@@ -29,7 +29,8 @@ def revert_turn(
     def work(core: CoreClient) -> int:
         session = find_session(core, folder, session_id)
         if not session_id:
-            note(f"Session {session.id}, {one_line(session.title, 60)}")
+            named_turn = f", turn {turn}" if turn else ""
+            note(f"Session {session.id}, {one_line(session.title, 60)}{named_turn}")
         found = core.insist(GetTurnChanges(session.id, direction, turn, folder, list(keep), unsure))
         left = {file.path for file in found.files if file.unsure and undo and not unsure}
         if named := sorted(path for path in left if not path.endswith("/")):

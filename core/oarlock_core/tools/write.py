@@ -40,8 +40,10 @@ class Write(Tool):
             raise ToolError(
                 f"That would lose parts of {self.path} that you have not seen. Use edit."
             )
-        line = text.count("\n", 0, seen.first_unseen(record)) + 1
+        known = text[: seen.first_unseen(record)]
+        line, column = known.count("\n") + 1, len(known.rpartition("\n")[2]) + 1
+        place = f"offset={line}" + f", column={column}" * (column > 1)
         raise ToolError(
             f"You have not seen all of {self.path}, so that would delete unseen text."
-            f" Use edit, or read the rest first, from offset={line}."
+            f" Use edit, or read the rest first, from {place}."
         )

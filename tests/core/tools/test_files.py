@@ -123,7 +123,8 @@ def test_a_write_never_deletes_what_was_not_seen(session, project):
         *(read("b"), edit("b", "line 7\n", "seven\n"), write("b", "new")),
         *(read("wide"), write("wide", "new")),
     )
-    assert "from offset=2001" in cut["text"]
+    assert "from offset=2001." in cut["text"]
+    assert "from offset=2, column=5001." in wide["text"]
     assert [result["status"] for result in (cut, edited, wide)] == ["failed"] * 3
     assert (project / "a").read_text() == lines
     rest = read("a", offset=2001), read("wide", offset=2, column=5001), read("b", offset=1500)

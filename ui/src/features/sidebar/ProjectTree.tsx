@@ -198,7 +198,9 @@ export function ProjectTree() {
   const revealed = useRef("");
   useEffect(() => {
     const opening = `${unlisted.length} ${active}`;
-    const index = rows.findIndex(({ kind, key }) => kind === "project" && key === active);
+    const index = rows.findLastIndex(
+      ({ kind, key }) => key === (kind === "project" ? active : kind === "session" && selectedId),
+    );
     if (index < 0 || revealed.current === opening) return;
     revealed.current = opening;
     list.current?.scrollToIndex(index, { align: "nearest" });

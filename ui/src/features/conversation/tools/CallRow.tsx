@@ -36,6 +36,12 @@ function subjectOf(call: ToolCall, project: string): string {
   const given = subject === "command" ? commandOf(call.input) : subject && call.input[subject];
   const value = call.name === "browser" ? browserSubject(call) : given;
   if (typeof value !== "string") return call.name === "list" ? "." : "";
+  if (subject === "pattern") {
+    const { path, glob } = call.input;
+    const place = typeof path === "string" && path !== "." && relativePath(project, path);
+    const files = typeof glob === "string" && inert(glob.slice(0, 100));
+    return [inert(value.slice(0, 300)), place, files].filter(Boolean).join(" · ");
+  }
   return subject === "path" ? relativePath(project, value) : inert(value.slice(0, 300));
 }
 
