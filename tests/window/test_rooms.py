@@ -8,13 +8,15 @@ from collections import Counter
 from dataclasses import replace
 
 from playwright.sync_api import expect
+from tests.support.board import shell
+from tests.support.calls import bash
 from tests.support.driver import CoreProcess, until
 from tests.support.repositories import git, make_repository
 from tests.support.resident import core_pid, crash_core
-from tests.support.rooms import RoomClient, Team
+from tests.support.rooms import RoomClient, Team, propose
 from tests.window.test_unattended import close_and_leave_running, inbox_rows, open_inbox
 
-from oarlock_core.scripted import team_demo
+from oarlock_core.scripted import Reply, team_demo
 
 
 class HeldStory:
@@ -130,3 +132,29 @@ def test_a_goal_outlives_the_window_and_the_core(open_window, env, model, projec
     window.button("Write to builder").click()
     expect(page.get_by_text("Talk to builder")).to_be_visible()
     assert window.serious_accessibility_faults() == []
+
+
+def test_a_room_shows_a_question_and_fixes_that_nobody_reviewed(open_window, model, project):
+    make_repository(project, {"README.md": ""})
+    team = Team(model)
+    team.script("lead", *propose({"title": "a", "after": [], "checks": ["test -f a"]}), "Done.")
+    asks = bash("echo 1 > a", access={"hosts": ["example.invalid"], "reason": "A package"})
+    team.script("a", Reply(calls=[asks]), "Done.", *shell("echo 2 > a"), *shell("echo 3 > a"))
+    team.script("review a", *["`a:1` is too small.\n[changes]"] * 2)
+    window = open_window(project)
+    page = window.page
+    window.button("Board").click()
+    window.button("Use project").click()
+    open_room(window, "Main room")
+    window.send("@lead Make a.")
+    page.get_by_role("button", name="Start 1 card").click()
+    places = (
+        "[data-room='Main room']",
+        "[data-step]",
+        "[data-working]",
+        "aside[aria-label=Members]",
+    )
+    for place in places:
+        expect(page.locator(place)).to_contain_text("Waiting for you")
+    page.get_by_role("button", name="Allow once").click()
+    expect(page.locator("[data-post=goal_ended]")).to_contain_text("#1 landed with last fixes")
