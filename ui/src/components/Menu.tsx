@@ -7,16 +7,24 @@ export const FLOATING = "z-50 rounded-lg border border-line-strong bg-surface sh
 const ITEM =
   "flex cursor-default select-none gap-2 rounded-md px-2 py-1.5 outline-none data-highlighted:bg-paper-hover";
 
-type MenuProps = ComponentProps<typeof DropdownMenu.Content> & { trigger: ReactNode };
+type MenuProps = ComponentProps<typeof DropdownMenu.Content> &
+  Pick<ComponentProps<typeof DropdownMenu.Root>, "open" | "onOpenChange"> & { trigger: ReactNode };
 
-export function Menu({ trigger, className, onCloseAutoFocus, ...rest }: MenuProps) {
+export function Menu({
+  trigger,
+  open,
+  onOpenChange,
+  className,
+  onCloseAutoFocus,
+  ...rest
+}: MenuProps) {
   /** This comes a moment after the menu has closed, when the focus may have a new place. */
   function returnFocus(event: Event) {
     onCloseAutoFocus?.(event);
     if (document.activeElement !== document.body) event.preventDefault();
   }
   return (
-    <DropdownMenu.Root modal={false}>
+    <DropdownMenu.Root modal={false} open={open} onOpenChange={onOpenChange}>
       <DropdownMenu.Trigger asChild>{trigger}</DropdownMenu.Trigger>
       <DropdownMenu.Portal>
         <DropdownMenu.Content

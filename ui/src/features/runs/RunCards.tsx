@@ -5,7 +5,7 @@ import { VirtualList } from "@/components/VirtualList";
 import { inert } from "@/lib/inert";
 import { bareModel } from "@/lib/models";
 import { useProjectOfSession } from "@/state/hooks";
-import { useRunFormat } from "@/state/runs/format";
+import { atLeast, useRunFormat } from "@/state/runs/format";
 import type { RunList } from "@/state/runs/loads";
 import { durationOf } from "@/state/runs/waterfall";
 import { RunBadges, Status } from "./marks";
@@ -67,7 +67,11 @@ function Card({ run, now, most, onOpen }: CardProps) {
         <span title={inert(run.project)} className="wrap-anywhere min-w-0 flex-1 text-ink-muted">
           {inert(details.filter(Boolean).join(" · "))}
         </span>
-        <Metric text={format.duration(ms)} share={ms / most.ms} colour="bg-trace-1" />
+        <Metric
+          text={atLeast(run) + format.duration(ms)}
+          share={ms / most.ms}
+          colour="bg-trace-1"
+        />
         <Metric
           text={t("agents.tokens", { tokens: format.tokens(run.tokens) })}
           share={run.tokens / most.tokens}

@@ -10,7 +10,7 @@ import { FailureNotice, QueryFailure } from "@/features/shell/Failures";
 import { inert } from "@/lib/inert";
 import { attempt, openSessionAt, revealSession } from "@/state/controller";
 import { query } from "@/state/queries";
-import { useRunFormat } from "@/state/runs/format";
+import { atLeast, useRunFormat } from "@/state/runs/format";
 import { useRun, useRunsWhileOpen } from "@/state/runs/hooks";
 import { durationOf } from "@/state/runs/waterfall";
 import { Facts } from "./Facts";
@@ -60,7 +60,7 @@ function Summary({ detail: { run, completeness }, now }: { detail: RunDetail; no
         facts={[
           [t("runs.fact.status"), <Status key="status" status={run.status} />],
           [t("runs.fact.started"), format.instant(run.started_at)],
-          [t("runs.fact.time"), format.duration(durationOf(run, now))],
+          [t("runs.fact.time"), atLeast(run) + format.duration(durationOf(run, now))],
           [t("runs.fact.modelCalls"), calls(run.model_calls)],
           [t("runs.fact.toolCalls"), calls(run.tool_calls)],
           [t("runs.fact.tokens"), run.tokens > 0 && format.count(run.tokens)],

@@ -8,7 +8,7 @@ import { CODE_TEXT } from "@/components/Output";
 import { FailureText } from "@/features/shell/Failures";
 import { inert } from "@/lib/inert";
 import { attempt, openMessage } from "@/state/controller";
-import { useRunFormat } from "@/state/runs/format";
+import { atLeast, useRunFormat } from "@/state/runs/format";
 import { durationOf } from "@/state/runs/waterfall";
 import { Attributes } from "./Attributes";
 import { CacheMissNote } from "./CacheMissNote";
@@ -93,7 +93,7 @@ export function SpanPanel({ detail: { run, spans }, span, now, onChild }: Props)
       <Facts
         facts={[
           [t("runs.fact.status"), <Status key="status" status={span.status} />],
-          [t("runs.fact.time"), format.duration(durationOf(span, now))],
+          [t("runs.fact.time"), atLeast(span) + format.duration(durationOf(span, now))],
           [
             t("runs.fact.number"),
             span.number && t("runs.numberOf", { n: span.number, total: run.model_calls }),

@@ -5,6 +5,7 @@ import type { Span } from "@/bridge";
 import { Badge } from "@/components/Field";
 import { cx } from "@/lib/cx";
 import { useFormat } from "@/state/hooks";
+import { atLeast } from "@/state/runs/format";
 import { durationOf, type Row } from "@/state/runs/waterfall";
 import { Mark, Status } from "./marks";
 import { styleOf } from "./spanStyle";
@@ -137,7 +138,7 @@ export const SpanRow = memo(function SpanRow(props: Props) {
       </span>
       <Bar span={span} colour={colour} scale={scale} />
       <span className="whitespace-nowrap text-right text-ink-muted text-xs tabular-nums">
-        {format.duration(durationOf(span, scale.now))}
+        {atLeast(span) + format.duration(durationOf(span, scale.now))}
       </span>
     </div>
   );

@@ -1,5 +1,5 @@
 import { Ellipsis } from "lucide-react";
-import { type ComponentProps, type ReactNode, useDeferredValue } from "react";
+import { type ComponentProps, type ReactNode, useDeferredValue, useState } from "react";
 import { Button } from "@/components/Button";
 import { Menu } from "@/components/Menu";
 import { cx } from "@/lib/cx";
@@ -24,6 +24,7 @@ export function NavItem({
 }: Props) {
   // A menu takes longer to mount than its row, and shows only under the pointer.
   const hasMenu = useDeferredValue(true, false);
+  const [isMenuOpen, setMenuOpen] = useState(false);
   return (
     <div
       className={cx(
@@ -38,6 +39,10 @@ export function NavItem({
           "flex h-full min-w-0 flex-1 items-center gap-2 rounded-md px-2 text-left -outline-offset-2",
           className,
         )}
+        onContextMenu={(event) => {
+          event.preventDefault();
+          setMenuOpen(true);
+        }}
         {...rest}
       >
         <span className="grid w-3.5 shrink-0 place-items-center text-ink-muted">{mark}</span>
@@ -52,6 +57,8 @@ export function NavItem({
       {menu && hasMenu && (
         <span className="not-group-hover:not-group-has-focus-visible:not-focus-within:not-has-data-[state=open]:sr-only flex pr-0.5">
           <Menu
+            open={isMenuOpen}
+            onOpenChange={setMenuOpen}
             onCloseAutoFocus={menu.onCloseAutoFocus}
             trigger={<Button small variant="ghost" icon={Ellipsis} aria-label={menu.label} />}
           >

@@ -1,4 +1,5 @@
 import { useTranslation } from "react-i18next";
+import type { RunStatus } from "@/bridge";
 import { type Format, isTimeZone, spaced } from "@/lib/format";
 import { i18next } from "@/lib/i18n";
 import { useFormat } from "../hooks";
@@ -42,6 +43,9 @@ export function createRunFormat(locale: string, zone: string | null) {
     },
   };
 }
+
+/** Of what a crash cut short, only the time until its last record is known. */
+export const atLeast = ({ status }: { status: RunStatus }) => (status === "interrupted" ? "≥" : "");
 
 type RunFormat = Format & ReturnType<typeof createRunFormat>;
 
