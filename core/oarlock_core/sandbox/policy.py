@@ -47,7 +47,6 @@ class PathPolicy:
         # A task's worktree shares its project's private home, and its rules.
         self.origin = origin_of(project, data.worktrees)
         self.cache = data.cache_of(self.origin)
-        self._lies_in_temp = is_within(str(project), str(TEMP))
         self.skills: list[Path] = []
         # Whether commands now run in a sandbox, and so have a temp folder of their own.
         self.sandboxed = True
@@ -132,9 +131,9 @@ class PathPolicy:
 
     def is_in_temp(self, path: Path) -> bool:
         """Whether a command in the Linux sandbox would find its own temp folder there."""
-        text = os.path.normpath(path)
+        text, project = os.path.normpath(path), str(self.project)
         is_temp = is_within(text, str(TEMP)) and is_within(str(path), str(TEMP))
-        if not is_temp or (is_within(text, str(self.project)) and self._lies_in_temp):
+        if not is_temp or (is_within(text, project) and is_within(project, str(TEMP))):
             return False
         others = (self.project.parent, self.data.path, home())
         inside = (str(folder) for folder in others if folder != TEMP)

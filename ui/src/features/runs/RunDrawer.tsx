@@ -11,7 +11,7 @@ import { inert } from "@/lib/inert";
 import { attempt, openSessionAt, revealSession } from "@/state/controller";
 import { query } from "@/state/queries";
 import { atLeast, useRunFormat } from "@/state/runs/format";
-import { useRun, useRunsWhileOpen } from "@/state/runs/hooks";
+import { useForgetRunsOnClose, useRun } from "@/state/runs/hooks";
 import { durationOf } from "@/state/runs/waterfall";
 import { Facts } from "./Facts";
 import { RunBadges, Status } from "./marks";
@@ -158,7 +158,7 @@ function RunView(props: ViewProps) {
 export function RunDrawer({ runId, onClose }: { runId: string; onClose(): void }) {
   const [route, setRoute] = useState<RunRoute & { lead?: RunRoute }>({ runId });
   const { lead } = route;
-  useRunsWhileOpen();
+  useForgetRunsOnClose();
   const select = useCallback((spanId: string) => setRoute((at) => ({ ...at, spanId })), []);
   const openChild = useCallback(
     (spanId: string, child: string) =>

@@ -23,7 +23,7 @@ export function useRuns(filter: RunFilter, count: number) {
 }
 
 /** A long run holds megabytes of spans, and opens sooner afresh than with all of them. */
-export function useRunsWhileOpen() {
+export function useForgetRunsOnClose() {
   const client = useQueryClient();
   useEffect(() => () => client.removeQueries({ queryKey: ["runs", "detail"] }), [client]);
 }
