@@ -47,7 +47,7 @@ def _asks_for_lack_of_room(host: Host, action: Action) -> bool:
 
 async def authorise(host: Host, call: ToolCall, action: Action, mode: Mode) -> None:
     """Raises `Refused`. `mode` is the one that the action was prepared in."""
-    rulings = rule_on(action, call.name, host.workspace.policy, mode, host.user.grants())
+    rulings = rule_on(action, call.name, host.workspace.policy, mode, host.user.grants)
     span = host.trace.tool_call(call.id, call.name)
     _note_rulings(span, action, rulings)
     if denied := [ruling for ruling in rulings if ruling.decision == "deny"]:

@@ -9,7 +9,7 @@ from ..context import History
 from ..protocol.entries import AssistantMessage, Entry, Note, Text, ToolCall, ToolResult
 from ..protocol.errors import OarlockError
 from ..protocol.stamps import new_id
-from ..providers import ModelRequest, ProviderError
+from ..providers import ProviderError
 from .compactor import Compactor
 from .host import Host
 from .remedies import Remedies
@@ -110,9 +110,7 @@ async def ask_model(host: Host, compactor: Compactor) -> AssistantMessage:
         if await compactor.make_room():
             await host.catch_up()
         history, draft_id = host.history, new_id()
-        request = ModelRequest(
-            connection.model, host.model.effort, history.prefix, history.messages
-        )
+        request = history.request_for(connection.model, host.model.effort)
         try:
             completion, cost = await complete(host, connection, request, draft_id)
             break

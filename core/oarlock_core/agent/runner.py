@@ -100,7 +100,7 @@ async def run_call(host: Host, call: ToolCall, on_ran: Callable[[Ran], None]) ->
     def context() -> ToolContext:
         set_plan = functools.partial(host.set_plan, call.id)
         place = call.id, host.workspace, host.team, host.mode, host.history.seen
-        return ToolContext(*place, show_output, set_plan, ask, authorise_more, host.user.grants())
+        return ToolContext(*place, show_output, set_plan, ask, authorise_more, host.user.grants)
 
     def finish(status: ResultStatus, text: str) -> ToolResult:
         duration = None if started is None else int((time.monotonic() - started) * 1000)

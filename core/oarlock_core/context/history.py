@@ -5,11 +5,13 @@ from typing import TypeGuard
 
 import msgspec
 
+from ..protocol.app import Model
 from ..protocol.entries import (
     AgentReport,
     AssistantMessage,
     Block,
     Compaction,
+    Effort,
     Entry,
     HookRun,
     Image,
@@ -24,7 +26,15 @@ from ..protocol.entries import (
     ToolResult,
     UserMessage,
 )
-from ..providers import ModelMessage, Part, Prefix, ToolOutput, ToolSpec
+from ..providers import (
+    EncodingCache,
+    ModelMessage,
+    ModelRequest,
+    Part,
+    Prefix,
+    ToolOutput,
+    ToolSpec,
+)
 from ..tools import follow_jobs, seen
 from .notes import STANDING, hook_text, report_text, wrap
 
@@ -68,6 +78,7 @@ class History:
             self.entries = [e for e in self.entries if e.position > summary.through or e is summary]
         self.entries = without_blocked(self.entries)
         self.messages: list[ModelMessage] = []
+        self._encoded = EncodingCache()
         self.told: dict[str, str] = {}
         self.seen: dict[str, str] = {}
         self.jobs: set[str] = set()  # Those that the model believes to be running.
@@ -141,11 +152,11 @@ class History:
         if not self.messages or self.messages[-1].role != role:
             self.messages.append(ModelMessage("user" if role == "user" else "assistant", []))
         # An external agent's calls overlap, yet each result must follow its own call.
-        first = parts[0]
-        at = self._answered_in[first.call_id] if isinstance(first, ToolOutput) else -1
+        first, last = parts[0], len(self.messages) - 1
+        at = self._answered_in[first.call_id] if isinstance(first, ToolOutput) else last
         message = self.messages[at]
         message.parts += parts
-        message.wire = None
+        del self._encoded.messages[at:]
         self.tokens += sum(map(estimate, parts))
         for part in parts:
             if isinstance(part, ToolCall):
@@ -189,6 +200,9 @@ class History:
                 files = ", ".join(entry.paths[:50]) + (", and more" if entry.paths[50:] else "")
                 text = f"The user {verb} your changes to: {files}. Read them again before use."
                 yield Text(wrap("event", text))
+
+    def request_for(self, model: Model, effort: Effort | None) -> ModelRequest:
+        return ModelRequest(model, effort, self.prefix, self.messages, encoded=self._encoded)
 
     def parts(self) -> Iterator[Part]:
         return (part for message in self.messages for part in message.parts)

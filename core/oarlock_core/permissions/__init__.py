@@ -1,7 +1,7 @@
 """Pure: what a command would do, and whether effects are allowed, asked about or denied."""
 
 from .commands import Analysis, CommandPart, TooManyParts, analyse
-from .policy import DANGEROUS, judge, worst
+from .policy import DANGEROUS, ReadGrants, judge, worst
 from .rules import PATH_KINDS, rule_for
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "PATH_KINDS",
     "Analysis",
     "CommandPart",
+    "ReadGrants",
     "TooManyParts",
     "analyse",
     "judge",

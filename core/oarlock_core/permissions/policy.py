@@ -1,6 +1,6 @@
 """Effects, the mode, rules and grants make a ruling. Deny beats ask, and ask beats allow."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import get_args
 
 from msgspec.structs import replace
@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from ..protocol.prompts import Effect, EffectKind, Mode, Ruling
 from ..sandbox import Rule
 
+# Most rulings need none.
+ReadGrants = Callable[[], Container[Effect]]
 DANGEROUS = ("discard", "delete", "force_push")
 READS = ("call", "read", "inspect")
 RUNS = ("run", "opaque")
@@ -21,7 +23,7 @@ def judge(
     effect: Effect,
     label: str,
     mode: Mode,
-    grants: Container[Effect],
+    grants: ReadGrants,
     unsandboxed: bool,
     rule: Rule | None = None,
 ) -> Ruling:
@@ -33,7 +35,7 @@ def judge(
     return replace(ruling, decision=rule.decision, reason="rule", rule=str(rule), cause=rule.cause)
 
 
-def _without_rules(effect: Effect, label: str, mode: Mode, grants: Container[Effect]) -> Ruling:
+def _without_rules(effect: Effect, label: str, mode: Mode, grants: ReadGrants) -> Ruling:
     kind, unsandboxed = effect.kind, effect.unfenced
     if mode == "unrestricted" or kind in READS:
         return Ruling(effect, label, "allow", "mode")
@@ -46,7 +48,7 @@ def _without_rules(effect: Effect, label: str, mode: Mode, grants: Container[Eff
     ordinary = kind in (*RUNS, "write")
     if ordinary and mode == "auto" and not unsandboxed:
         return Ruling(effect, label, "allow", "sandboxed" if kind in RUNS else "mode")
-    if effect in grants:
+    if effect in grants():
         return Ruling(effect, label, "allow", "granted")
     if not ordinary:
         return Ruling(effect, label, "ask", "always_asks")

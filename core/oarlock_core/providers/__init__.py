@@ -6,6 +6,7 @@ from .connection import Connection
 from .diagnosis import diagnose
 from .messages import (
     Completion,
+    EncodingCache,
     ModelMessage,
     ModelRequest,
     OnDelta,
@@ -27,6 +28,7 @@ __all__ = [
     "Catalogue",
     "Completion",
     "Connection",
+    "EncodingCache",
     "ModelMessage",
     "ModelOrigin",
     "ModelRequest",

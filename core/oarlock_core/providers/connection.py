@@ -8,10 +8,9 @@ from ..store import Blobs
 from . import ollama
 from .dialects import Dialect, guess_quirks
 from .learned import LearnedFacts
-from .messages import Completion, ModelRequest, OnDelta, OnUsage, Prefix, ProviderError
+from .messages import Completion, ModelRequest, OnDelta, OnUsage, ProviderError
 from .models import EFFORTS, is_recognised, split
 from .prices import cost_of
-from .schemas import plain_tool
 from .transports import Transport
 from .wires import WIRES
 
@@ -40,7 +39,6 @@ class Connection:
         self.dialect = self._proven = Dialect(provider.wire, quirks)
         self._adapted_for: ProviderError | None = None
         self._effort_sent: Effort | None = None
-        self._plain: tuple[Prefix, Prefix] | None = None
         self._must_ask_window = ollama.is_ollama(provider)
         self._silent_window: int | None = None
 
@@ -60,22 +58,12 @@ class Connection:
 
     def encode(self, request: ModelRequest) -> list[bytes]:
         """The request's body in pieces, most of which recur in the next request."""
-        dialect, messages = self.dialect, request.messages
-        # A conversation's messages are always encoded together, so the first speaks for all.
-        if messages and messages[0].dialect != dialect:
-            messages[0].dialect = dialect
-            for message in messages:
-                message.wire = None
+        dialect, encoded = self.dialect, request.encoded
+        if encoded.dialect != dialect:
+            encoded.dialect, encoded.tools, encoded.messages = dialect, None, []
         self._effort_sent = self.effort_for(request.effort)
-        request = replace(request, effort=self._effort_sent, prefix=self._adapt(request.prefix))
+        request = replace(request, effort=self._effort_sent)
         return WIRES[dialect.wire].encode(request, dialect, self._blobs)
-
-    def _adapt(self, prefix: Prefix) -> Prefix:
-        if not self.dialect.has("plain_schemas"):
-            return prefix
-        if not (self._plain and self._plain[0] is prefix):
-            self._plain = prefix, Prefix(prefix.system, list(map(plain_tool, prefix.tools)))
-        return self._plain[1]
 
     async def stream(
         self, body: bytes, on_delta: OnDelta, on_usage: OnUsage = lambda usage: None

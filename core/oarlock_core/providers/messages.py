@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from ..protocol.app import Model
 from ..protocol.entries import Block, Effort, Image, Usage
@@ -45,15 +45,18 @@ Part = Block | Image | ToolOutput
 
 @dataclass(slots=True)
 class ModelMessage:
-    """`wire` caches the encoding, so that a step costs no more as the session grows.
-
-    The first message of a conversation has the `dialect` that all were encoded in.
-    """
-
     role: Literal["user", "assistant"]
     parts: list[Part]
-    wire: bytes | None = None
+
+
+@dataclass
+class EncodingCache:
+    """A conversation's tools and first messages, as they were sent in that dialect, so that a step
+    encodes only what is new. Whoever changes a message drops those from it on."""
+
     dialect: Dialect | None = None
+    tools: Raw | None = None
+    messages: list[bytes] = field(default_factory=list)
 
 
 @dataclass
@@ -63,6 +66,7 @@ class ModelRequest:
     prefix: Prefix
     messages: Sequence[ModelMessage]
     cache: bool = True
+    encoded: EncodingCache = field(default_factory=EncodingCache)
 
 
 @dataclass

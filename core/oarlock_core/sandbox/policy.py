@@ -127,7 +127,8 @@ class PathPolicy:
             made = os.path.isfile(own) or (os.path.lexists(own) and not os.path.lexists(given))
             given = own if made or not os.path.lexists(TEMP / rest.parts[0]) else given
         self.files.learn_link(given)
-        return Path(os.path.realpath(given))
+        # A path that is made anew is parsed and spelled anew.
+        return given if (real := os.path.realpath(given)) == str(given) else Path(real)
 
     def is_in_temp(self, path: Path) -> bool:
         """Whether a command in the Linux sandbox would find its own temp folder there."""

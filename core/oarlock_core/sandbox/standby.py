@@ -16,8 +16,8 @@ import trio
 from ..system import Process
 from . import bubblewrap, limits
 
-# One for commands that only read, and one for the others.
-MAX_STANDBYS = 2
+# Commands that only read need one kind, and the others another. Either may have a second.
+MAX_STANDBYS = 3
 # Says that it is ready, and then becomes the shell for the text that it is sent.
 AWAIT_COMMAND = 'echo >&0; LC_ALL=C read -r -d "" && exec "$0" -c "$REPLY" </dev/null'
 
@@ -46,11 +46,17 @@ class Standby:
             self.process = Process(argv, start.folder, start.variables, self._pass_on, True, theirs)
         limits.lower_priority(self.process.pid)
 
+    @property
+    def is_starting(self) -> bool:
+        return not (self._has_started or self._channel.socket.is_readable())
+
     def _pass_on(self, data: bytes) -> None:
         self._on_output(data)
 
     async def wait_until_started(self) -> bool:
         """False if it has died instead."""
+        if self._has_started:
+            return True
         async with self._reading:
             if not self._has_started:
                 with contextlib.suppress(trio.BrokenResourceError, trio.ClosedResourceError):
@@ -81,6 +87,7 @@ class Standbys:
 
     def __init__(self) -> None:
         self._waiting: list[Standby] = []
+        self._depth = 1
 
     async def run(
         self, start: ShellStart, text: str, machine: str, on_output: Callable[[bytes], None]
@@ -90,6 +97,8 @@ class Standbys:
         if standby is None or "\0" in text:
             return None
         self._waiting.remove(standby)
+        if standby.is_starting:  # Commands come faster than a sandbox starts.
+            self._depth = 2
         with contextlib.ExitStack() as unless_running:
             unless_running.callback(standby.dismiss)
             if await standby.run(text, machine, on_output):
@@ -97,18 +106,21 @@ class Standbys:
                 return standby.process
         return None
 
-    async def wait_until_started(self) -> None:
+    async def wait_for_others(self, start: ShellStart) -> None:
         """Call it before any command. Were that to remove a hidden file, a sandbox that is still
-        starting would make an empty one to mount on."""
-        for standby in list(self._waiting):
+        starting would make an empty one to mount on. One that starts alike is safe: the command has
+        a mount on that file too, and so cannot remove it."""
+        for standby in [each for each in self._waiting if each.start != start]:
             await standby.wait_until_started()
 
     def prepare(self, start: ShellStart) -> None:
-        with contextlib.suppress(OSError):  # The command that needs it will say what is wrong.
-            self._waiting.append(Standby(start))
-        if len(self._waiting) > MAX_STANDBYS:
+        for _ in range(self._depth - sum(each.start == start for each in self._waiting)):
+            with contextlib.suppress(OSError):  # The command that needs it will say what is wrong.
+                self._waiting.append(Standby(start))
+        while len(self._waiting) > MAX_STANDBYS:
             self._waiting.pop(0).dismiss()
 
     def dismiss(self) -> None:
+        self._depth = 1
         while self._waiting:
             self._waiting.pop().dismiss()

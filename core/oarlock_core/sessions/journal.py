@@ -76,7 +76,9 @@ class Journal:
         """All or nothing, so a message leaves the `queue` in the step that journals it. What
         `also` writes is part of that step."""
         turn, totals, at = self.open_turn, self.totals, now_ms()
-        row: dict[str, Value] = {"updated_at": at}
+        # The time is indexed, so it costs a page. An answer or the turn's end follows each result.
+        only_results = all(isinstance(entry, ToolResult) for entry in entries)
+        row: dict[str, Value] = {} if only_results else {"updated_at": at}
         with self.table.transaction():
             for position, entry in enumerate(entries, self.head + 1):
                 turn = entry.turn if isinstance(entry, TurnStarted) else turn

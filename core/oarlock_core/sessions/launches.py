@@ -125,6 +125,7 @@ class Launches:
         self._inherited, self._bequeath = dict(inherited), bequeath
         self._bequeathed = inherited
         self._live: weakref.WeakValueDictionary[str, Launch] = weakref.WeakValueDictionary()
+        self._day_costs: dict[str, float] = {}
         self.changed = Signal()
 
     def create(
@@ -231,8 +232,11 @@ class Launches:
     @contextlib.contextmanager
     def spending(self, launch: Launch) -> Iterator[Callable[[], None]]:
         """Yields what stores its latest spending, for a transaction that ends within the block."""
+        day = self.today()
         with launch.storing_spending() as more:
-            yield lambda: self._table.spend(launch.id, self.today(), more)
+            yield lambda: self._table.spend(launch.id, day, more)
+        if day in self._day_costs:
+            self._day_costs[day] += more.cost
 
     def now(self) -> datetime:
         """In the user's time zone, by which a day's cap begins and ends."""
@@ -245,7 +249,10 @@ class Launches:
         return self.now().date().isoformat()
 
     def day_cost(self) -> float:
-        return self._table.cost_on(self.today())
+        """Every step asks, so the sum is read once a day and then kept up."""
+        if (day := self.today()) not in self._day_costs:
+            self._day_costs = {day: self._table.cost_on(day)}
+        return self._day_costs[day]
 
     def day_costs_more(self) -> bool:
         return self._table.unknown_on(self.today()) > 0

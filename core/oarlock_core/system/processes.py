@@ -96,14 +96,17 @@ class Process:
             channel.close()
         self.pid = self._popen.pid
         _tell_reaper(f"+{self.pid}")
-        self._pump = threading.Thread(target=self._drain, args=(on_output,), daemon=True)
-        self._pump.start()
+        self._drained = threading.Event()
+        trio.lowlevel.start_thread_soon(lambda: self._drain(on_output), lambda end: end.unwrap())
 
     def _drain(self, on_output: Callable[[bytes], None]) -> None:
         assert self._popen.stdout
-        with self._popen.stdout as pipe:
-            while data := os.read(pipe.fileno(), 2**16):
-                on_output(data)
+        try:
+            with self._popen.stdout as pipe:
+                while data := os.read(pipe.fileno(), 2**16):
+                    on_output(data)
+        finally:
+            self._drained.set()
 
     async def wait(self) -> int:
         """Ends with the shell, or when cancelled. Either way, the whole tree is then gone."""
@@ -114,8 +117,11 @@ class Process:
                 self._popen.wait, abandon_on_cancel=True, limiter=unlimited
             )
         finally:
-            with trio.CancelScope(shield=True):
-                await trio.to_thread.run_sync(self._end, limiter=unlimited)
+            if self._contained and self._drained.is_set() and self._popen.returncode is not None:
+                self._end()  # It has nothing to wait for.
+            else:
+                with trio.CancelScope(shield=True):
+                    await trio.to_thread.run_sync(self._end, limiter=unlimited)
         code = self._popen.returncode
         return code if code >= 0 else 128 - code
 
@@ -128,13 +134,13 @@ class Process:
     def _end(self) -> None:
         if self._popen.returncode is None:
             reaper.kill_group(self.pid, signal.SIGTERM)
-            self._pump.join(GRACE_S)
+            self._drained.wait(GRACE_S)
         reaper.kill_group(self.pid)
         if not self._contained:
             reaper.kill_marked(self._mark)
-        self._pump.join(GRACE_S)
+        self._drained.wait(GRACE_S)
         if self._output_has_ended():  # However slow the reading is, none of it may be lost.
-            self._pump.join()
+            self._drained.wait()
         _tell_reaper(f"-{self.pid}")
 
     def _output_has_ended(self) -> bool:

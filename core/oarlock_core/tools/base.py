@@ -1,5 +1,6 @@
 """What a tool is: arguments, a `prepare` step that only looks, and an action to run."""
 
+import functools
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
@@ -94,7 +95,11 @@ class ToolContext:
     set_plan: Callable[[list[PlanStep]], None]
     ask: Callable[[list[Question]], Awaitable[list[str] | None]]
     authorise: Callable[[Action], Awaitable[None]]
-    grants: AbstractSet[Effect]
+    read_grants: Callable[[], AbstractSet[Effect]]
+
+    @functools.cached_property
+    def grants(self) -> AbstractSet[Effect]:
+        return self.read_grants()
 
     def resolve(self, path: str) -> Path:
         if "\0" in path:

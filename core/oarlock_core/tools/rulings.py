@@ -1,15 +1,13 @@
 """Rules on everything that a prepared call would do."""
 
-from collections.abc import Container
-
-from ..permissions import PATH_KINDS, judge, rule_for
+from ..permissions import PATH_KINDS, ReadGrants, judge, rule_for
 from ..protocol.prompts import Effect, Mode, Ruling
 from ..sandbox import PathPolicy, Rules, strictest
 from .base import Action
 
 
 def rule_on(
-    action: Action, tool: str, policy: PathPolicy, mode: Mode, grants: Container[Effect]
+    action: Action, tool: str, policy: PathPolicy, mode: Mode, grants: ReadGrants
 ) -> list[Ruling]:
     rules, shell = policy.rules, action.shell
     if action.rule and action.rule.decision == "allow":

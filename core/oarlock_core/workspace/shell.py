@@ -35,7 +35,6 @@ from ..system import Output, Process, Scrollback, find_program, ports_of_tree, r
 from .browser import Browser, DevTools, command_line
 from .shell_command import BrowserCommand, ShellCommand
 
-# One argument may not exceed 128 KB on Linux.
 # Git locks its index even to restore a file, so it gets a copy. On one line, so that the shell's
 # errors keep their line numbers.
 SPARE_INDEX = (
@@ -45,6 +44,7 @@ SPARE_INDEX = (
     ' GIT_INDEX_FILE=$spare command git -c core.splitIndex=false "$@"'
     ');; *) command git "$@";; esac; }; '
 )
+# One argument may not exceed 128 KB on Linux.
 MAX_COMMAND_BYTES = 120_000
 # As a shell reports SIGKILL.
 KILLED = 137
@@ -117,7 +117,9 @@ class Shell:
         policy, started = self._policy, time.time()
         if not command.channel:  # The browser goes through its proxy, even to the loopback.
             await self._bridge_ports(command, setup)
-        await self._standbys.wait_until_started()
+        shell = [*setup.argv, find_program("bash") or "sh"]
+        start = ShellStart(shell, policy.project, setup.variables)
+        await self._standbys.wait_for_others(start)
         await trio.lowlevel.checkpoint_if_cancelled()
         output = MaskedStream(setup.masks, command.output.add)
         folders = [
@@ -125,7 +127,7 @@ class Shell:
             policy.temp if command.zones else Path(setup.variables["TMPDIR"]),
         ]
         usage = limits.ResourceMonitor(limits.CommandLimits.of(policy.settings()), folders)
-        process = await self._start(command, setup, output.add)
+        process = await self._start(command, start, output.add)
         command.pid = process.pid
         stop = trio.CancelScope()
         assert command.relays
@@ -142,11 +144,11 @@ class Shell:
             command.notes.append(f"Removed from $TMPDIR: {', '.join(removed[:10])}")
 
     async def _start(
-        self, command: ShellCommand, setup: Confinement, on_output: Callable[[bytes], None]
+        self, command: ShellCommand, start: ShellStart, on_output: Callable[[bytes], None]
     ) -> Process:
-        bash, namespaces = find_program("bash"), self.sandbox.namespaces
+        assert command.setup
+        has_bash, namespaces = start.argv[-1] != "sh", self.sandbox.namespaces
         text = SPARE_INDEX * command.access.spare_index + command.text
-        start = ShellStart([*setup.argv, bash or "sh"], self._policy.project, setup.variables)
         contained = command.zones is not None and sys.platform == "linux"
 
         def start_anew() -> Process:
@@ -156,8 +158,8 @@ class Shell:
                 limits.lower_priority(process.pid)
             return process
 
-        is_one_of_a_kind = command.id or command.channel or setup.staged_git
-        if is_one_of_a_kind or not (contained and bash and namespaces):
+        is_one_of_a_kind = command.id or command.channel or command.setup.staged_git
+        if is_one_of_a_kind or not (contained and has_bash and namespaces):
             return start_anew()
         process = await self._standbys.run(start, text, namespaces.root, on_output)
         process = process or start_anew()

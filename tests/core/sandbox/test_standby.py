@@ -32,6 +32,18 @@ def test_a_command_finds_the_same_sandbox_either_way(session, project):
     until(lambda: not standbys(), "the turn's last sandbox to go")
 
 
+def test_commands_in_quick_succession_each_run_once_and_leave_nothing(session, model, project):
+    (project / ".env").write_text(f"API_TOKEN={SECRET}")
+    (project / "script.sh").write_text("rm .env; cat .env")
+    calls = [bash(f"echo {n} >> log; sh script.sh") for n in range(12)]
+    model.add(Reply(calls=calls), Reply("Done."))
+    session.send("Go")
+    assert ["sandbox hides" in result["text"] for result in session.results()] == [True] * 12
+    assert (project / "log").read_text().split() == [str(n) for n in range(12)]
+    assert (project / ".env").read_text() == f"API_TOKEN={SECRET}"
+    until(lambda: not standbys(), "the turn's last sandboxes to go")
+
+
 @pytest.mark.parametrize(
     ("path", "text", "command", "expected"),
     [

@@ -104,6 +104,7 @@ class SdkTransport:
         added = (name.lower() for name in (*sdk.default_headers, *PER_REQUEST_HEADERS))
         omitted = {name: self.omit for name in added if name not in KEPT_HEADERS}
         self.options = {"headers": omitted | credentials | route.headers}
+        self._known_url = functools.lru_cache(8)(self.url_of)
 
     def url_of(self, path: str) -> str:
         """The base may have a query, such as Azure's `api-version`."""
@@ -124,7 +125,7 @@ class SdkTransport:
 
     async def post(self, path: str, body: bytes) -> httpx2.Response:
         response: httpx2.Response = await self.sdk.post(
-            self.url_of(path),
+            self._known_url(path),
             cast_to=httpx2.Response,
             content=body,
             options=self.options,

@@ -6,7 +6,7 @@ from ...store import Blobs
 from ..dialects import Dialect
 from ..messages import ModelMessage, ModelRequest, Part, ToolOutput
 from ..models import split
-from .parts import CACHE_MARK, encode, encode_messages, image_data
+from .parts import CACHE_MARK, encode, encode_messages, encode_tools, image_data
 
 DEFAULT_MAX_OUTPUT = 8192
 
@@ -22,7 +22,7 @@ def encode_request(request: ModelRequest, dialect: Dialect, blobs: Blobs) -> lis
         ],
     }
     if request.prefix.tools:
-        head["tools"] = request.prefix.tools
+        head["tools"] = encode_tools(request, dialect, lambda tool: tool)
     if model.thinking and not dialect.has("no_thinking"):
         head["thinking"] = {"type": "adaptive", "display": "summarized"}
     if request.effort:
@@ -33,7 +33,7 @@ def encode_request(request: ModelRequest, dialect: Dialect, blobs: Blobs) -> lis
         content[-1].update(mark)
         return (b"," if index else b"") + encode({"role": message.role, "content": content})
 
-    pieces = encode_messages(request.messages, encode_message, marks_cache)
+    pieces = encode_messages(request, encode_message, marks_cache)
     return [encode(head)[:-1] + b',"messages":[', *pieces, b"]}"]
 
 

@@ -9,6 +9,7 @@ from ...protocol.entries import ToolCall
 from ...protocol.stamps import new_id
 
 LEGAL = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+decode_arguments = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 def finish_call(call_id: str, name: str, arguments: str, complete: bool) -> ToolCall:
@@ -20,7 +21,7 @@ def finish_call(call_id: str, name: str, arguments: str, complete: bool) -> Tool
         call.defect = "it was cut off before its arguments ended; send it again, in smaller pieces"
     else:
         try:
-            call.input = msgspec.json.decode(arguments.strip() or "{}", type=dict[str, Any])
+            call.input = decode_arguments(arguments.strip() or "{}")
         except (msgspec.DecodeError, RecursionError) as error:
             call.defect = f"its arguments are not a JSON object ({error})"
     return call

@@ -7,9 +7,9 @@ from ...protocol.entries import Image, Text, Thinking, ToolCall
 from ...protocol.frames import Json
 from ...store import Blobs, content_hash
 from ..dialects import Dialect
-from ..messages import ModelMessage, ModelRequest, Part, ToolOutput
+from ..messages import ModelMessage, ModelRequest, Part, ToolOutput, ToolSpec
 from ..models import split
-from .parts import CACHE_MARK, encode, encode_messages, image_url, provider_data
+from .parts import CACHE_MARK, encode, encode_messages, encode_tools, image_url, provider_data
 
 MAX_CALL_ID = 40
 SHORT_CALL_ID = re.compile(r"[a-zA-Z0-9]{9}")
@@ -26,22 +26,19 @@ def encode_request(request: ModelRequest, dialect: Dialect, blobs: Blobs) -> lis
     if request.effort:
         head["reasoning_effort"] = request.effort
     if request.prefix.tools:
-        functions = (
-            {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}
-            for tool in request.prefix.tools
-        )
-        head["tools"] = [{"type": "function", "function": function} for function in functions]
+        head["tools"] = encode_tools(request, dialect, _tool)
     encoder = ChatEncoder(dialect, blobs)
     marks_cache = request.cache and encoder.takes_marks
     system = encoder.content([Text(request.prefix.system)])
     if marks_cache and isinstance(system, list):
         system[-1].update(CACHE_MARK)
     head["messages"] = [{"role": "system", "content": system}]
-    return [
-        encode(head)[:-2],
-        *encode_messages(request.messages, encoder.encode, marks_cache),
-        b"]}",
-    ]
+    return [encode(head)[:-2], *encode_messages(request, encoder.encode, marks_cache), b"]}"]
+
+
+def _tool(tool: ToolSpec) -> Json:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.input_schema}
+    return {"type": "function", "function": function}
 
 
 class ChatEncoder:

@@ -6,9 +6,9 @@ from ...protocol.entries import Image, Text, Thinking, ToolCall
 from ...protocol.frames import Json
 from ...store import Blobs, content_hash
 from ..dialects import Dialect
-from ..messages import ModelMessage, ModelRequest, Part, ToolOutput
+from ..messages import ModelMessage, ModelRequest, Part, ToolOutput, ToolSpec
 from ..models import split
-from .parts import encode, encode_messages, image_url, provider_data
+from .parts import encode, encode_messages, encode_tools, image_url, provider_data
 
 
 def encode_request(request: ModelRequest, dialect: Dialect, blobs: Blobs) -> list[bytes]:
@@ -17,7 +17,7 @@ def encode_request(request: ModelRequest, dialect: Dialect, blobs: Blobs) -> lis
         items = _answer(parts) if message.role == "assistant" else _from_user(parts, blobs)
         return b"".join(b"," + encode(item) for item in items)[0 if index else 1 :]
 
-    pieces = encode_messages(request.messages, encode_message)
+    pieces = encode_messages(request, encode_message)
     head: Json = {
         "model": split(request.model.id)[1],
         "stream": True,
@@ -34,13 +34,14 @@ def encode_request(request: ModelRequest, dialect: Dialect, blobs: Blobs) -> lis
         head["prompt_cache_key"] = content_hash(pieces[0][:4096] + pieces[0][-4096:])
     if request.prefix.tools:
         head["parallel_tool_calls"] = True
-        head["tools"] = [
-            # Strict, which is the default, would make every argument required.
-            {"type": "function", "name": t.name, "description": t.description, "strict": False}
-            | {"parameters": t.input_schema}
-            for t in request.prefix.tools
-        ]
+        head["tools"] = encode_tools(request, dialect, _tool)
     return [encode(head)[:-1] + b',"input":[', *pieces, b"]}"]
+
+
+def _tool(tool: ToolSpec) -> Json:
+    named = {"type": "function", "name": tool.name, "description": tool.description}
+    # Strict, which is the default, would make every argument required.
+    return {**named, "strict": False, "parameters": tool.input_schema}
 
 
 def _from_user(parts: list[Part], blobs: Blobs) -> Iterator[Json]:
