@@ -71,6 +71,11 @@ class Database:
         except apsw.Error as error:
             raise self._translate(error) from error
 
+    def insert(self, sql: str, *values: Value) -> int:
+        """Returns the new row's number. `RETURNING` would make a temporary table for it."""
+        self.run(sql, *values)
+        return self._connection.last_insert_rowid()
+
     def column(self, sql: str, *values: Value) -> list[Any]:
         return [row[0] for row in self.run(sql, *values)]
 

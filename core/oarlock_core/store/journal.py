@@ -81,8 +81,8 @@ class JournalTable:
 
     def copy(self, entry: Entry) -> int:
         """Stores an entry without doing again what it tells of. Returns its row's number."""
-        number: int = self._database.value(
-            "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING number",
+        number = self._database.insert(
+            "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
             self.session_id,
             entry.position,
             entry.id,

@@ -1,4 +1,5 @@
 import contextlib
+import heapq
 import itertools
 import re
 from collections.abc import Iterator
@@ -58,7 +59,7 @@ class Grep(Tool):
                 notes.append(
                     "[Searched as plain text, since it is not a valid regular expression.]"
                 )
-            rows = await trio.to_thread.run_sync(self._report, found, search)
+            rows = await self._report(found, search)
             rows = rows or [f"[No matches.{await search.skipped()}]"]
             result.text = "\n".join([*rows, *notes])
 
@@ -82,23 +83,16 @@ class Grep(Tool):
                 results.append((root, found))
         return [(root, found) for root, found in results if found.files]
 
-    def _report(self, results: list[tuple[Path, Found]], search: SearchScope) -> list[str]:
-        files: dict[str, tuple[Found, str]] = {}
-        for root, found in results:
-            is_folder = root.is_dir()
-            paths = search.policy.without_secrets(root, found.files) if is_folder else found.files
-            place = search.place_of(root if is_folder else root.parent)
-            files |= {place + path: (found, path) for path in paths}
-        rows = (
-            row
-            for label in sorted(files)
-            for row in self._rows(label, files[label][0].lines(files[label][1]))
-        )
-        shown = list(itertools.islice(rows, MAX_LINES + 1))
+    async def _report(self, results: list[tuple[Path, Found]], search: SearchScope) -> list[str]:
+        first, count = await trio.to_thread.run_sync(_first_files, results, search)
+        for _, found in results if self.output != "files" else ():
+            await found.load(path for _, source, path in first if source is found)
+        rows = (row for label, found, path in first for row in self._rows(label, found.lines(path)))
+        shown = await trio.to_thread.run_sync(list, itertools.islice(rows, MAX_LINES + 1))
         is_whole = all(found.is_whole for _, found in results)
-        if len(shown) > MAX_LINES or not is_whole:
-            count = f"{len(files):,}" if is_whole else "Very many"
-            shown[MAX_LINES:] = [f"[Cut here. {count} files match; narrow the search.]"]
+        if max(len(shown), count) > MAX_LINES or not is_whole:
+            files = f"{count:,}" if is_whole else "Very many"
+            shown[MAX_LINES:] = [f"[Cut here. {files} files match; narrow the search.]"]
         return shown
 
     def _rows(self, label: str, lines: list[Line]) -> Iterator[str]:
@@ -112,6 +106,19 @@ class Grep(Tool):
             for line, text in zip(lines, (file.text if file else "").split("\n"), strict=False):
                 mark = ":" if line.column else "-"
                 yield f"{label}{mark}{line.number}{mark}{_around_match(line, text)}"
+
+
+def _first_files(
+    results: list[tuple[Path, Found]], search: SearchScope
+) -> tuple[list[tuple[str, Found, str]], int]:
+    """Enough to fill the result, each with its label, and the number of all that may be shown."""
+    files: dict[str, tuple[Found, str]] = {}
+    for root, found in results:
+        is_folder = root.is_dir()
+        paths = search.policy.without_secrets(root, found.files) if is_folder else found.files
+        place = search.place_of(root if is_folder else root.parent)
+        files |= {place + path: (found, path) for path in paths}
+    return [(label, *files[label]) for label in heapq.nsmallest(MAX_LINES, files)], len(files)
 
 
 def _keep_gbk_files(root: Path, found: Found) -> None:

@@ -19,6 +19,9 @@ from .scope import is_ignored, tracked_though_ignored
 
 TIME_LIMIT_S = 60
 MAX_OUTPUT_BYTES = 32 * 2**20
+# Past this, it is quicker to list the files that match, and search only those that are shown.
+MANY_BYTES = 2**20
+AS_LINES = ("-n", "-H", "--heading", "--column")
 RIPGREP = ("--no-config", "--hidden", "--no-messages", "--glob", "!.git")
 MAX_COLUMNS = 4000
 NAMES_AT_ONCE = 200
@@ -47,22 +50,45 @@ class Line:
 
 
 class Found:
-    """What grep printed. Few files are ever shown, so their lines are read only on request."""
+    """What grep found. Few files are ever shown, so their lines are taken apart only on request.
 
-    def __init__(self, output: bytes, name_end: bytes) -> None:
-        self.is_whole = len(output) < MAX_OUTPUT_BYTES
+    `files` has each one's lines, by its path from the folder searched. Where very many lines match,
+    they are not even searched for until `load` names the file.
+    """
+
+    def __init__(self, search: Callable[[Sequence[str]], Awaitable[bytes]]) -> None:
+        self._search = search
+        self._unloaded: dict[str, bytes] = {}
+        self.files: dict[str, bytes] = {}
+        self.is_whole = True
+
+    def add_lines(self, output: bytes) -> None:
+        self.is_whole &= len(output) < MAX_OUTPUT_BYTES
+        name_end = b"\0" if find_program("rg") else b"\n"
         parts = (block.partition(name_end) for block in output.split(b"\n\n"))
-        # Each file's lines, by its path from the folder searched.
-        self.files = {
-            name.decode(errors="replace").replace(os.sep, "/"): text
-            for name, end, text in parts
-            if end
-        }
+        self.files |= {_text_of(name): text for name, end, text in parts if end}
+
+    def add_names(self, output: bytes) -> None:
+        self.is_whole &= len(output) < MAX_OUTPUT_BYTES
+        names = _text_of(output).split("\0")[:-1]
+        self._unloaded = dict(zip(names, output.split(b"\0"), strict=False))
+        self.files |= dict.fromkeys(names, b"")
+
+    async def add_files(self, paths: Sequence[str]) -> None:
+        for start in range(0, len(paths), NAMES_AT_ONCE):
+            self.add_lines(await self._search(paths[start : start + NAMES_AT_ONCE]))
+
+    async def load(self, paths: Iterable[str]) -> None:
+        await self.add_files([os.fsdecode(self._unloaded[p]) for p in paths if p in self._unloaded])
 
     def lines(self, path: str) -> list[Line]:
         rows = self.files[path].split(b"\n")
         matches = filter(None, map(LINE.match, rows))
         return [Line(int(m[1]), int(m[2] or m[3] or 0), m[4]) for m in matches]
+
+
+def _text_of(names: bytes) -> str:
+    return names.decode(errors="replace").replace(os.sep, "/")
 
 
 def _ripgrep(folder: Path, globs: Globs, everything: bool) -> list[str] | None:
@@ -124,7 +150,7 @@ async def list_files(
 ) -> list[str]:
     """Relative paths, in no order. The globs see each with `prefix` before it."""
     output, tracked = await _walk(folder, functools.partial(_list, folder, globs), find_tracked)
-    paths = output.decode(errors="replace").replace(os.sep, "/").split("\0")[:-1]
+    paths = _text_of(output).split("\0")[:-1]
     if globs.are_simple_names and find_program("rg"):
         extra = await _select(globs, tracked) if tracked else []
         return list({*paths, *extra}) if extra else paths
@@ -145,25 +171,30 @@ async def grep(
 ) -> Found:
     """The `options` must suit both programs. The globs see each path with `prefix` before it."""
     folder = target if target.is_dir() else target.parent
-    name_end = b"\0" if find_program("rg") else b"\n"
 
-    async def search(everything: bool, names: Sequence[str] = ()) -> bytes:
+    async def run(everything: bool, form: Sequence[str], names: Sequence[str], most: int) -> bytes:
         if ripgrep := _ripgrep(folder, globs, everything):
             argv = [*ripgrep, "--max-columns", str(MAX_COLUMNS), "--max-columns-preview"]
         else:
-            argv = [*_git_grep(everything), "-I", "-P", "--break"]
-        argv += ["-n", "-H", "--null", "--heading", "--column", *options]
-        return await _run([*argv, "-e", pattern, "--", *names], folder)
+            argv = [*_git_grep(everything), "-I", "-P", *["--break"] * (form is AS_LINES)]
+        argv += ["--null", *form, *options, "-e", pattern, "--", *names]
+        return await _run(argv, folder, most)
 
+    async def walk(everything: bool) -> bytes:
+        if len(output := await run(everything, AS_LINES, (), MANY_BYTES)) < MANY_BYTES:
+            found.add_lines(output)
+        else:
+            found.add_names(await run(everything, ["-l"], (), MAX_OUTPUT_BYTES))
+        return output
+
+    found = Found(lambda names: run(True, AS_LINES, names, MAX_OUTPUT_BYTES))
     if target != folder:
-        return Found(await search(True, [target.name]), name_end)
-    output, tracked = await _walk(folder, search, find_tracked)
-    outputs = [output]
+        await found.add_files([target.name])
+        return found
+    _, tracked = await _walk(folder, walk, find_tracked)
     if tracked:
-        texts = await in_thread(_text_files, folder, await _matching(globs, tracked, prefix))
-        for start in range(0, len(texts), NAMES_AT_ONCE):
-            outputs.append(await search(True, texts[start : start + NAMES_AT_ONCE]))
-    found = Found(b"\n".join(filter(None, outputs)), name_end)
+        wanted = await _matching(globs, tracked, prefix)
+        await found.add_files(await in_thread(_text_files, folder, wanted))
     if globs != EVERY_FILE and not (globs.are_simple_names and find_program("rg")):
         found.files = {p: found.files[p] for p in await _matching(globs, found.files, prefix)}
     return found
@@ -192,7 +223,7 @@ def _git_grep(everything: bool) -> list[str]:
     ]
 
 
-async def _run(argv: list[str], folder: Path) -> bytes:
+async def _run(argv: list[str], folder: Path, most: int = MAX_OUTPUT_BYTES) -> bytes:
     output = b""
     with tempfile.TemporaryFile() as errors:
         process = subprocess.Popen(
@@ -207,7 +238,7 @@ async def _run(argv: list[str], folder: Path) -> bytes:
         def read() -> bytes:
             with process:  # Closing the pipe ends a search that has more to say.
                 assert process.stdout
-                return process.stdout.read(MAX_OUTPUT_BYTES)
+                return process.stdout.read(most)
 
         try:
             with trio.move_on_after(TIME_LIMIT_S) as deadline:

@@ -186,6 +186,20 @@ def test_long_results_are_cut_and_say_so(texts, project):
     assert listed[-1].startswith("[100 more")
 
 
+def test_a_search_with_megabytes_of_matches_shows_the_first_files(texts, project):
+    lines = "".join(f"hay {n} {'x' * 200}\nstraw\n" for n in range(100))
+    write_files(project, {f"many/{n:03}.txt": lines for n in range(400)})
+    write_files(project, {"many/ 名\udcff.txt": "hay\n", "many/.env": "hay=secret\n"})
+    content, counts = texts(
+        Call("grep", pattern="hay", after=1), Call("grep", pattern="hay", output="count")
+    )
+    assert content[0] == "many/ 名\ufffd.txt:1:hay"
+    assert content[1:3] == [f"many/000.txt:1:hay 0 {'x' * 200}", "many/000.txt-2-straw"]
+    assert content[201].startswith("many/001.txt:1:")
+    assert counts[1:-1] == [f"many/{n:03}.txt:100" for n in range(249)]
+    assert content[250:] == counts[250:] == ["[Cut here. 401 files match; narrow the search.]"]
+
+
 def test_chinese_is_found_in_gbk_files_too(session, project):
     line = "// 计算订单的总价\n"
     write_files(project, {"new.c": line, "old.c": line.encode("gbk")})
