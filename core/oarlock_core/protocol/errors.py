@@ -96,6 +96,7 @@ ErrorCode = Literal[
     "nothing_to_undo",
     "nothing_to_redo",
     "not_in_turn",
+    "turn_not_found",
     "undo_conflict",
     "undo_failed",
     "database_in_use",

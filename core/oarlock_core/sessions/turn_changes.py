@@ -6,7 +6,7 @@ from pathlib import Path
 import trio
 
 from ..protocol.changes import FileChange
-from ..protocol.entries import TurnEnded
+from ..protocol.entries import TurnEnded, TurnStarted
 from ..protocol.errors import OarlockError
 from ..protocol.reports import GetTurnChanges, TurnChanges
 from ..store import changes_in
@@ -49,5 +49,8 @@ def _changes_of(state: SessionState, turn: int | None, undo: bool) -> tuple[int,
         last_undone = {n: max(undone.get(c.id, 0) for c in turns[n]) for n in turns}
         turn = max(turns) if undo else max(turns, key=last_undone.__getitem__)
     if turn is None or turn not in turns:
+        latest = next((each.turn for each in table.of_kind(TurnStarted, limit=1)), None)
+        if turn and latest and turn > latest:
+            raise OarlockError("turn_not_found", turn=turn, latest=latest)
         raise OarlockError("nothing_to_undo" if undo else "nothing_to_redo")
     return turn, turns[turn]

@@ -24,6 +24,8 @@ def test_undo_and_redo_by_turn(session, oarlock, project):
     assert after("redo")[1] == ["a", "c"]
     assert after("redo")[1] == ["a", "b", "c"]
     assert oarlock("redo").returncode == 1
+    assert "nothing to undo" in oarlock("undo", "--turn", 3).stderr
+    assert "no turn 4. Its latest is turn 3" in oarlock("undo", "--turn", 4).stderr
 
 
 def test_deletes_are_named_and_build_output_is_one_line(model, oarlock, project):
