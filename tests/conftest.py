@@ -2,11 +2,14 @@ import gc
 import os
 import subprocess
 import threading
+import time
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from oarlock_core.scripted import ScriptedServer
+from oarlock_core.store import DataFolder, Store
 from tests.support.driver import PATIENCE_S, CoreThread, Refusal
 from tests.support.environment import clean_environment
 from tests.support.resident import kill_resident
@@ -50,6 +53,14 @@ def env(tmp_path, model):
     environment = clean_environment(tmp_path, model)
     yield environment
     kill_resident(environment)
+
+
+@pytest.fixture
+def at_noon(env):
+    """Picks a time zone in which today does not end during the test. Ask for it before a core."""
+    store = Store(DataFolder(Path(env["OARLOCK_HOME"])))
+    store.preferences.update_settings({"time_zone": f"Etc/GMT{time.gmtime().tm_hour - 12:+d}"})
+    store.database.close()
 
 
 @pytest.fixture

@@ -99,7 +99,7 @@ def streaming(window, model):
 
 
 def idle_percent(window):
-    time.sleep(3)
+    time.sleep(15)  # Within that time of a long answer, the page collects its garbage, once.
     pids = family(window.process.pid)
     before = cpu_seconds(pids)
     time.sleep(IDLE_S)

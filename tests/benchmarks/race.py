@@ -170,7 +170,7 @@ if __name__ == "__main__":
     scale = int(sys.argv[1])
     rounds = ROUNDS if scale == 1 else 1
     results = {
-        "reads": race(reads, [oarlock, pi], 100 * scale, rounds),
+        "reads": race(reads, [oarlock, pi], 100 * scale, 3 * rounds),  # The least steady.
         "launch": race(reads, [cold_oarlock, pi], 1, rounds),
         "eight": race(eight_at_once, [cold_oarlock, pi], 20, min(rounds, 3)),
         "long": race(reads, [oarlock, pi], 1000, rounds),

@@ -1,9 +1,9 @@
 import json
 import re
 import threading
-import time
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 from tests.support.driver import CoreThread
 from tests.support.requests import Conversations
@@ -52,8 +52,6 @@ def make_history(model, project):
     plan = Call("update_plan", plan=[{"step": "Read the parser", "status": "in_progress"}])
     done = Call("update_plan", plan=[{"step": "Read the parser", "status": "completed"}])
     with CoreThread(model) as core:
-        # It is noon there, so today does not end during the test.
-        core.call("settings.update", time_zone=f"Etc/GMT{time.gmtime().tm_hour - 12:+d}")
         session = core.session(project, mode="ask")
         model.add(
             Reply("First I plan.", [plan]),
@@ -75,6 +73,7 @@ def make_history(model, project):
         core.session(project).turn("Delegate")
 
 
+@pytest.mark.usefixtures("at_noon")
 def test_runs_are_listed_opened_and_lead_to_their_messages(own_env, model, project, open_window):
     make_history(model, project)
     window = open_window(project)

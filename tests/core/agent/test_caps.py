@@ -107,6 +107,7 @@ def test_a_steering_message_that_is_withdrawn_at_a_cap_costs_no_request(
     assert (session.wait()["outcome"], len(model.requests)) == ("completed", 1)
 
 
+@pytest.mark.usefixtures("at_noon")
 def test_one_answer_lifts_the_days_cap_for_all_and_nobody_to_ask_ends_it(
     core, project, model, release, oarlock
 ):

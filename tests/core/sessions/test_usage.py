@@ -8,6 +8,8 @@ from tests.support.wires import add_provider, every_wire, session_on
 
 from oarlock_core.scripted import Call, Failure, Reply
 
+pytestmark = pytest.mark.usefixtures("at_noon")
+
 
 def counted(session):
     """The session's cost, and whether it is partial, once all who count it agree."""
