@@ -44,6 +44,7 @@ UNUSED_QT = ("*Qt6Pdf*", "*VirtualKeyboard*", "*EglF[Ss]*", "*devtools_resources
 # The rest come from the user's system: older copies would break its graphics drivers and fonts.
 SYSTEM_LIBRARIES = [
     *("libssl*", "libcrypto*", "libffi*", "libbz2*", "liblzma*", "libmpdec*", "libsqlite3*"),
+    "libexpat*",  # A distribution's Python does not start without it.
     *("libxcb-cursor*", "libxcb-icccm*", "libxcb-image*", "libxcb-keysyms*"),
     *("libxcb-render-util*", "libxcb-util*"),
 ]

@@ -1,7 +1,7 @@
 """A data folder that the first release wrote opens whole."""
 
 import contextlib
-import tarfile
+import subprocess
 from pathlib import Path
 
 import apsw
@@ -20,8 +20,8 @@ PROJECT = "/mnt/project"
 @pytest.fixture
 def core(tmp_path, model):
     """The folder names absolute paths, so it is mounted where it was written."""
-    with tarfile.open(Path(__file__).with_name("format-1.tar.gz")) as archive:
-        archive.extractall(tmp_path, filter="tar")
+    archive = Path(__file__).with_name("format-1.tar.gz")
+    subprocess.run(["tar", "-xzf", archive, "--no-same-owner"], cwd=tmp_path, check=True)
     # Requests expire, so they are dated today. The log stays unmerged, as the release left it.
     with contextlib.closing(apsw.Connection(str(tmp_path / "data/traces.db"))) as traces:
         traces.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
