@@ -4,7 +4,7 @@ import json
 import threading
 import time
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 from oarlock_core.scripted import Reply
 from oarlock_core.scripted.anthropic_events import event, events
@@ -43,14 +43,15 @@ def as_responses(reply):
     return [*sent, event("response.completed", response={"id": call_id})]
 
 
-class Pacer(ThreadingHTTPServer):
+class Pacer(ThreadingTCPServer):
     """`meanwhile` runs when a request has come and before it is answered, while the agent waits."""
 
     key = "dummy-key"
+    daemon_threads = True
 
     def __init__(self, replies: list[Reply], encode):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
         chunked = ([b"%x\r\n%s\r\n" % (len(e), e) for e in encode(reply)] for reply in replies)
         self.answers = [b"".join([*chunks, b"0\r\n\r\n"]) for chunks in chunked]
         self.exchanges = []
@@ -62,16 +63,24 @@ class Pacer(ThreadingHTTPServer):
         self.server_close()
 
 
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
+class Handler(StreamRequestHandler):
+    """It parses no more than it must, since its own time would count as the agent's."""
+
     disable_nagle_algorithm = True
 
-    def log_message(self, *arguments):
-        pass
+    def handle(self):
+        while first := self.rfile.readline():
+            begun, length = time.perf_counter(), 0
+            while (line := self.rfile.readline()).strip():
+                if line[:15].lower() == b"content-length:":
+                    length = int(line[15:])
+            if not first.startswith(b"POST"):
+                self.wfile.write(b"HTTP/1.1 501 Not Implemented\r\nconnection: close\r\n\r\n")
+                return
+            self.answer(begun, self.rfile.read(length))
 
-    def do_POST(self):
-        begun, server = time.perf_counter(), self.server
-        body = self.rfile.read(int(self.headers["content-length"]))
+    def answer(self, begun, body):
+        server = self.server
         is_last = len(server.exchanges) == len(server.answers) - 1
         exchange = Exchange(begun, time.perf_counter(), body if is_last else b"")
         answer = server.answers[len(server.exchanges)]

@@ -116,16 +116,18 @@ def run(agent, calls, answer, files=0):
         texts = {f"{n}.py": f"# content of {n}\n" + "value = 1\n" * 40 for n in range(files)}
         make_repository(place.project, texts)
         command, memory = agent(place, server.url), []
-        pipes = dict.fromkeys(["stdout", "stderr"], subprocess.PIPE)
+        output, errors = place.root / "output", place.root / "errors"
         server.meanwhile = lambda last: (
             last and calls and memory.append(memory_of(place, [process]))
         )
         launched = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=place.project, env=place.env, stdin=subprocess.DEVNULL, **pipes
-        )
-        output, errors = process.communicate(timeout=1800)
+        # Reading a pipe here would hold up the server's thread.
+        with output.open("wb") as stdout, errors.open("wb") as stderr:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
+            process = subprocess.Popen(command, cwd=place.project, env=place.env, **streams)
+        process.wait()
         ended, exchanges = time.perf_counter(), server.exchanges
+        output, errors = output.read_bytes(), errors.read_bytes()
     assert answer.text.strip().encode() in output, (agent.__name__, errors[-2000:])
     assert exchanges[-1].body.count(b"# content of") == len(calls), exchanges[-1].body[-2000:]
     pairs = list(itertools.pairwise(exchanges))
