@@ -21,6 +21,8 @@ class RepetitionGuard:
         self._steps.append(hash((asked, *((result.text, *result.images) for result in results))))
         if all(map(_is_waiting, results)):
             self._steps.clear()
+        elif self._steps.count(self._steps[-1]) < WARN_AT:
+            return None
         if self._cycles(STOP_AT):
             raise OarlockError("stuck_repeating", tool=calls[0].name)
         if self._cycles(WARN_AT):

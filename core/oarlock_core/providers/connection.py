@@ -62,7 +62,8 @@ class Connection:
         if encoded.dialect != dialect:
             encoded.dialect, encoded.tools, encoded.messages = dialect, None, []
         self._effort_sent = self.effort_for(request.effort)
-        request = replace(request, effort=self._effort_sent)
+        if self._effort_sent != request.effort:
+            request = replace(request, effort=self._effort_sent)
         return WIRES[dialect.wire].encode(request, dialect, self._blobs)
 
     async def stream(

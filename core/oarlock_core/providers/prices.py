@@ -51,20 +51,22 @@ def cost_of(usage: Usage, provider: Provider, model: str) -> float | None:
 
 def cost_at(prices: "ModelPrice", usage: Usage) -> float:
     """The library's own sum validates the table anew each time, which takes 7% of a step."""
+    listed = vars(prices)  # Asking it for a rate that it lacks is slow too.
 
-    def rate(price: "Decimal | TieredPrices | None", otherwise: Decimal = Decimal(0)) -> Decimal:
+    def rate(name: str, otherwise: Decimal = Decimal(0)) -> Decimal:
+        price: Decimal | TieredPrices | None = listed.get(name)
         if price is None or isinstance(price, Decimal):
             return otherwise if price is None else price
         reached = [tier.price for tier in price.tiers if usage.sent > tier.start]
         return reached[-1] if reached else price.base
 
-    plain = rate(prices.input_mtok)
+    plain = rate("input_mtok")
     millionths = (
         usage.input * plain
-        + usage.cache_read * rate(prices.cache_read_mtok, plain)
-        + usage.cache_write * rate(prices.cache_write_mtok, plain)
-        + usage.output * rate(prices.output_mtok)
-        + 1000 * rate(prices.requests_kcount)
+        + usage.cache_read * rate("cache_read_mtok", plain)
+        + usage.cache_write * rate("cache_write_mtok", plain)
+        + usage.output * rate("output_mtok")
+        + 1000 * rate("requests_kcount")
     )
     return float(millionths / 10**6)
 

@@ -160,7 +160,10 @@ class PathPolicy:
 
     def is_secret(self, path: Path) -> bool:
         """Or hidden by a rule."""
-        if self._rights(path) == "hidden" or path.parts[1:2] == ("proc",):
+        return self._is_secret(path, self._rights(path))
+
+    def _is_secret(self, path: Path, rights: str | None) -> bool:
+        if rights == "hidden" or path.parts[1:2] == ("proc",):
             return True
         if is_within(str(path), str(self.scratch)):
             return False
@@ -200,8 +203,10 @@ class PathPolicy:
         return [path for path in kept if path not in names] if names else kept
 
     def reading(self, path: Path) -> Effect:
-        kind: EffectKind = "read" if self._rights(path) else "read_outside"
-        return Effect("read_secret" if self.is_secret(path) else kind, printable(str(path)))
+        kind: EffectKind = "read" if (rights := self._rights(path)) else "read_outside"
+        return Effect(
+            "read_secret" if self._is_secret(path, rights) else kind, printable(str(path))
+        )
 
     def writing(self, path: Path) -> Effect:
         kind: EffectKind = "write" if self._rights(path) == "write" else "write_outside"

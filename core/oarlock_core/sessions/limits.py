@@ -14,7 +14,7 @@ from ..protocol.feed import Wait
 from ..protocol.prompts import CapKind, CapPrompt
 from ..protocol.stamps import now_ms
 from ..providers import is_external
-from ..system import first_of
+from ..system import Timer, first_of
 from ..traces import Charge
 from .approvals import Approvals
 from .full_disk import await_room, is_nearly_full
@@ -54,7 +54,7 @@ class TurnLimits:
         self._services, self._launches = state.services, state.services.launches
         self._preferences = state.services.store.preferences
         self._failed_steps = 0
-        self._count: Callable[[], None] | None = None
+        self._gathering = Timer(state.services.nursery)
 
     @property
     def detached(self) -> bool:
@@ -65,6 +65,7 @@ class TurnLimits:
         return self._state.suspending
 
     def count_usage(self, charges: Sequence[Charge]) -> None:
+        self._gathering.clear()
         for charge in charges:
             self._state.journal.count_usage(charge)
             self._launch.count_usage(charge)
@@ -80,15 +81,7 @@ class TurnLimits:
         self._state.count_step()
 
     def count_soon(self, count: Callable[[], None]) -> None:
-        if self._count is None:
-            self._services.nursery.start_soon(self._count_after_gathering)
-        self._count = count
-
-    async def _count_after_gathering(self) -> None:
-        await trio.sleep(GATHER_S)
-        count, self._count = self._count, None
-        assert count
-        count()
+        self._gathering.set(GATHER_S, count)
 
     def count_calls(self, all_failed: bool) -> None:
         self._failed_steps = self._failed_steps + 1 if all_failed else 0

@@ -47,7 +47,7 @@ from .text import (
     replace,
     split_lines,
 )
-from .waiting import Signal, first_of
+from .waiting import Signal, Timer, first_of
 from .watcher import Dirty, Watcher
 
 __all__ = [
@@ -69,6 +69,7 @@ __all__ = [
     "Scrollback",
     "Signal",
     "TextNotFound",
+    "Timer",
     "Watcher",
     "add_git_setting",
     "as_failure",

@@ -103,7 +103,9 @@ class SdkTransport:
         # An SDK adds headers that it finds in this process's environment.
         added = (name.lower() for name in (*sdk.default_headers, *PER_REQUEST_HEADERS))
         omitted = {name: self.omit for name in added if name not in KEPT_HEADERS}
-        self.options = {"headers": omitted | credentials | route.headers}
+        # The client has the last two as well, but copying their defaults is slow.
+        headers = omitted | credentials | route.headers
+        self.options = {"headers": headers, "max_retries": sdk.max_retries, "timeout": sdk.timeout}
         self._known_url = functools.lru_cache(8)(self.url_of)
 
     def url_of(self, path: str) -> str:
