@@ -7,6 +7,7 @@ from .hosts import NetworkHost
 from .machine import Sandbox
 from .masking import MARK, MaskedStream, Masks
 from .own_branch import OwnBranch
+from .placeholders import remove_placeholders
 from .policy import PathPolicy
 from .proxy import Refusal
 from .quarantine import HEARTBEAT_S, HeldFile
@@ -16,7 +17,7 @@ from .rules import Rule, Rules, strictest
 from .secrets import is_suspect, stamp_of
 from .session import Confinement, SessionSandbox
 from .settings import check_settings, parse_rules
-from .standby import ShellStart, Standbys
+from .standby import ShellStart, Standby, Standbys
 from .stores import credential_stores
 from .variables import withheld_variables
 from .zones import TEMP, VISIBLE, Access, Zones, rights_in, zone_of
@@ -41,6 +42,7 @@ __all__ = [
     "Sandbox",
     "SessionSandbox",
     "ShellStart",
+    "Standby",
     "Standbys",
     "Zones",
     "assignments",
@@ -54,6 +56,7 @@ __all__ = [
     "network",
     "parse_rules",
     "read_text",
+    "remove_placeholders",
     "rights_in",
     "stamp_of",
     "strictest",

@@ -18,6 +18,7 @@ from .hosts import NetworkHost
 from .installed import expand
 from .limits import CommandLimits
 from .masking import Masks
+from .placeholders import files_to_mount_on
 from .policy import PathPolicy
 from .private import StandIns, clear_way
 from .protected import Survey, files_at
@@ -51,6 +52,7 @@ class Confinement:
     masks: Masks
     argv: list[str] = field(default_factory=list)
     withheld: list[str] = field(default_factory=list)
+    mounted_on: list[str] = field(default_factory=list)
     proxy: Proxy | None = None
     host_ports: set[int] = field(default_factory=set)
     survey: Survey | None = None
@@ -225,6 +227,7 @@ class SessionSandbox:
             setup.argv = self._seatbelt(setup.variables, access, zones, sources, ports)
         else:
             assert self.namespaces
+            setup.mounted_on = files_to_mount_on(zones)
             words = bubblewrap.arguments(zones, sources, self._stand_ins, policy.project)
             limit = _process_limit(CommandLimits.of(policy.settings()))
             setup.argv = [*self.namespaces.entry(not access.network), *words, *limit]

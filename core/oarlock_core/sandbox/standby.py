@@ -15,6 +15,7 @@ import trio
 
 from ..system import Process
 from . import bubblewrap, limits
+from .placeholders import is_real_file
 
 # Commands that only read need one kind, and the others another. Either may have a second.
 MAX_STANDBYS = 3
@@ -29,6 +30,7 @@ class ShellStart:
     argv: list[str]
     folder: Path
     variables: dict[str, str]
+    mounted_on: list[str]
 
 
 class Standby:
@@ -113,12 +115,23 @@ class Standbys:
         for standby in [each for each in self._waiting if each.start != start]:
             await standby.wait_until_started()
 
-    def prepare(self, start: ShellStart) -> None:
+    def dismiss_outdated(self) -> None:
+        """Those for which a file has gone."""
+        for standby in list(self._waiting):
+            if not all(map(is_real_file, standby.start.mounted_on)):
+                self._waiting.remove(standby)
+                standby.dismiss()
+
+    def prepare(self, start: ShellStart) -> list[Standby]:
+        """Returns those that it has begun to start."""
+        new = []
         for _ in range(self._depth - sum(each.start == start for each in self._waiting)):
             with contextlib.suppress(OSError):  # The command that needs it will say what is wrong.
-                self._waiting.append(Standby(start))
+                new.append(Standby(start))
+        self._waiting += new
         while len(self._waiting) > MAX_STANDBYS:
             self._waiting.pop(0).dismiss()
+        return new
 
     def dismiss(self) -> None:
         self._depth = 1

@@ -26,10 +26,12 @@ from ..sandbox import (
     Sandbox,
     SessionSandbox,
     ShellStart,
+    Standby,
     Standbys,
     Zones,
     limits,
     network,
+    remove_placeholders,
 )
 from ..system import Output, Process, Scrollback, find_program, ports_of_tree, remove_tree
 from .browser import Browser, DevTools, command_line
@@ -69,6 +71,7 @@ class Shell:
         self._on_jobs = on_jobs
         self.sandbox = SessionSandbox(policy)
         self._standbys = Standbys()
+        self._mounted_on: set[str] = set()
         self.jobs: dict[str, ShellCommand] = {}
         self.browser: BrowserCommand | None = None
 
@@ -118,7 +121,8 @@ class Shell:
         if not command.channel:  # The browser goes through its proxy, even to the loopback.
             await self._bridge_ports(command, setup)
         shell = [*setup.argv, find_program("bash") or "sh"]
-        start = ShellStart(shell, policy.project, setup.variables)
+        start = ShellStart(shell, policy.project, setup.variables, setup.mounted_on)
+        self._mounted_on.update(setup.mounted_on)
         await self._standbys.wait_for_others(start)
         await trio.lowlevel.checkpoint_if_cancelled()
         output = MaskedStream(setup.masks, command.output.add)
@@ -163,8 +167,19 @@ class Shell:
             return start_anew()
         process = await self._standbys.run(start, text, namespaces.root, on_output)
         process = process or start_anew()
-        self._standbys.prepare(start)
+        for standby in self._standbys.prepare(start):
+            if start.mounted_on:
+                self._nursery.start_soon(self._tidy_after_start, standby)
         return process
+
+    async def _tidy_after_start(self, standby: Standby) -> None:
+        await standby.wait_until_started()
+        self.remove_placeholders()
+
+    def remove_placeholders(self) -> None:
+        """Call it before looking at what has changed in the project."""
+        self._standbys.dismiss_outdated()
+        remove_placeholders(self._mounted_on)
 
     async def _watch_usage(
         self, command: ShellCommand, usage: limits.ResourceMonitor, stop: trio.CancelScope
@@ -187,6 +202,7 @@ class Shell:
 
     async def _clear_up(self, command: ShellCommand) -> None:
         try:
+            self.remove_placeholders()
             if (setup := command.setup) and setup.leaves_work:
                 work = functools.partial(self.sandbox.clear_up, command.text, command.access, setup)
                 if problem := await trio.to_thread.run_sync(work):
@@ -331,7 +347,9 @@ class Shell:
     def release(self) -> None:
         """Frees the session's namespaces, unless a job is in them."""
         self._standbys.dismiss()
+        self.remove_placeholders()
         if not self._running():
+            self._mounted_on.clear()
             self.sandbox.close()
             self._policy.release()
 

@@ -159,6 +159,7 @@ class Workspace:
     ) -> tuple[Zones | None, Recording]:
         """With no `access` there is no sandbox. A command that cannot write to the project is
         not recorded: whatever changes meanwhile is someone else's doing."""
+        self.shell.remove_placeholders()
         snapshots, paths = self.snapshots, paths or CommandPaths()
         recording = Recording(self.session_id, wanted=not (access and access.read_only))
         recording.named = {name for name in self._names(paths.named) if name == printable(name)}

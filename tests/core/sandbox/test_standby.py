@@ -1,6 +1,7 @@
 """From its second command on, a turn's sandboxes are started ahead. Nothing else may differ."""
 
 import os
+import shutil
 
 import pytest
 from tests.support.calls import bash, run_all
@@ -8,6 +9,7 @@ from tests.support.driver import until
 from tests.support.processes import descendants
 from tests.support.repositories import make_repository
 
+from oarlock_core.sandbox import bubblewrap
 from oarlock_core.scripted import Reply
 
 SECRET = "hunter2-made-by-this-test"
@@ -42,6 +44,26 @@ def test_commands_in_quick_succession_each_run_once_and_leave_nothing(session, m
     assert (project / "log").read_text().split() == [str(n) for n in range(12)]
     assert (project / ".env").read_text() == f"API_TOKEN={SECRET}"
     until(lambda: not standbys(), "the turn's last sandboxes to go")
+
+
+@pytest.mark.parametrize("when", ["*--norc*", "*touch*"], ids=["ahead", "for its command"])
+def test_a_file_that_is_deleted_as_a_sandbox_starts_stays_deleted(
+    session, model, project, tmp_path, monkeypatch, release, when
+):
+    (project / ".env").write_text(f"API_TOKEN={SECRET}")
+    (tmp_path / "bwrap").write_text(
+        f'#!/bin/sh\ncase "$*" in {when}) rm {project}/.env;; esac\n'
+        f'exec {shutil.which("bwrap")} "$@"'
+    )
+    (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setattr(bubblewrap, "find_program", lambda name: str(tmp_path / name))
+    model.add(Reply(calls=[bash("touch made; sleep 0.3")]), Reply("Done.", hold=release))
+    session.send("Go")
+    until(lambda: len(model.requests) == 2)
+    until(lambda: os.listdir(project) == ["made"], "the file to be gone while the turn goes on")
+    release.set()
+    session.wait()
+    assert os.listdir(project) == ["made"]
 
 
 @pytest.mark.parametrize(
