@@ -9,8 +9,9 @@ from typing import Annotated, Literal
 import trio
 from msgspec import Meta
 
+from ..git import in_thread
 from ..system import decode, find_program, read_regular
-from ..workspace import Found, Line, PatternError, grep
+from ..workspace import Found, Line, PatternError, grep, is_text
 from .base import Action, Result, Tool, ToolContext, ToolError
 from .nearest import missing
 from .searching import SearchScope
@@ -60,6 +61,8 @@ class Grep(Tool):
                     "[Searched as plain text, since it is not a valid regular expression.]"
                 )
             rows = await self._report(found, search)
+            if not rows and search.target.is_file() and not await in_thread(is_text, search.target):
+                raise ToolError(f"{self.path} is a binary file. Search it with a command.")
             rows = rows or [f"[No matches.{await search.skipped()}]"]
             result.text = "\n".join([*rows, *notes])
 
@@ -87,19 +90,21 @@ class Grep(Tool):
         first, count = await trio.to_thread.run_sync(_first_files, results, search)
         for _, found in results if self.output != "files" else ():
             await found.load(path for _, source, path in first if source is found)
-        rows = (row for label, found, path in first for row in self._rows(label, found.lines(path)))
+        rows = (row for label, found, path in first for row in self._rows(label, found, path))
         shown = await trio.to_thread.run_sync(list, itertools.islice(rows, MAX_LINES + 1))
         is_whole = all(found.is_whole for _, found in results)
         if max(len(shown), count) > MAX_LINES or not is_whole:
             files = f"{count:,}" if is_whole else "Very many"
-            shown[MAX_LINES:] = [f"[Cut here. {files} files match; narrow the search.]"]
+            many = f"{files} files match" if count > 1 else "More lines match"
+            shown[MAX_LINES:] = [f"[Cut here. {many}; narrow the search.]"]
         return shown
 
-    def _rows(self, label: str, lines: list[Line]) -> Iterator[str]:
+    def _rows(self, label: str, found: Found, path: str) -> Iterator[str]:
+        label, lines = label.replace("\n", "\\n"), found.lines(path)
         if self.output == "files":
             yield label
         elif self.output == "count":
-            yield f"{label}:{len(lines)}"
+            yield f"{label}:{len(lines)}" + " or more; it is binary" * found.is_cut_short(path)
         else:
             lines = lines[: MAX_LINES + 1]
             file = decode(b"\n".join(line.text for line in lines).replace(b"\0", b" "))

@@ -5,7 +5,7 @@ from .globs import GlobError, Globs, split_globs
 from .machine import Machine
 from .mentions import find_files
 from .scope import SkippedPaths, ignored_entries, is_ignored
-from .search import Found, Line, PatternError, SearchError, grep, list_files
+from .search import Found, Line, PatternError, SearchError, grep, is_text, list_files
 from .shell import MAX_COMMAND_BYTES
 from .shell_command import BrowserCommand, ShellCommand
 from .workspace import CommandPaths, Workspace
@@ -30,6 +30,7 @@ __all__ = [
     "grep",
     "ignored_entries",
     "is_ignored",
+    "is_text",
     "list_files",
     "split_globs",
 ]

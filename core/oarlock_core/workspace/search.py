@@ -1,5 +1,6 @@
 """Searches file names and contents with ripgrep, or without it with git."""
 
+import codecs
 import contextlib
 import functools
 import os
@@ -80,6 +81,11 @@ class Found:
 
     async def load(self, paths: Iterable[str]) -> None:
         await self.add_files([os.fsdecode(self._unloaded[p]) for p in paths if p in self._unloaded])
+
+    def is_cut_short(self, path: str) -> bool:
+        """Ripgrep stops where a file that began as text turns out to be binary."""
+        last = self.files[path].rstrip(b"\n").rpartition(b"\n")[2]
+        return b"WARNING: stopped searching binary file" in last and not LINE.match(last)
 
     def lines(self, path: str) -> list[Line]:
         rows = self.files[path].split(b"\n")
@@ -200,15 +206,16 @@ async def grep(
     return found
 
 
+def is_text(path: Path) -> bool:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        start = file.read(2**16)
+        return b"\0" not in start or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return False
+
+
 def _text_files(folder: Path, paths: list[str]) -> list[str]:
     """Ripgrep searches a binary file that it is given by name."""
-
-    def is_text(path: str) -> bool:
-        with contextlib.suppress(OSError), (folder / path).open("rb") as file:
-            return b"\0" not in file.read(2**16)
-        return False
-
-    return list(filter(is_text, paths))
+    return [path for path in paths if is_text(folder / path)]
 
 
 def _git_grep(everything: bool) -> list[str]:
@@ -249,6 +256,8 @@ async def _run(argv: list[str], folder: Path, most: int = MAX_OUTPUT_BYTES) -> b
         complaint = errors.read(1000).decode(errors="replace").strip()
     if deadline.cancelled_caught:
         raise SearchError(f"The search took over {TIME_LIMIT_S} seconds. Narrow the path.")
+    if "--multiline" in complaint:
+        raise SearchError("A pattern is matched within one line, so it cannot hold a line break.")
     if complaint and not output and "No files were searched" not in complaint:
         raise (PatternError if BAD_PATTERN.search(complaint) else SearchError)(complaint)
     return output

@@ -200,6 +200,20 @@ def test_a_search_with_megabytes_of_matches_shows_the_first_files(texts, project
     assert content[250:] == counts[250:] == ["[Cut here. 401 files match; narrow the search.]"]
 
 
+def test_grep_says_what_it_cannot_search(session, project):
+    write_files(project, {"late.dat": b"hay stack\n" * 30_000 + b"\0hay\n", "a.bin": b"\0hay"})
+    counted, named, two_lines = run_all(
+        session,
+        Call("grep", pattern="hay", output="count"),
+        Call("grep", pattern="hay", path="a.bin"),
+        Call("grep", pattern="hay\\nstack"),
+    )
+    assert counted["text"].startswith("late.dat:")
+    assert counted["text"].endswith(" or more; it is binary")
+    assert named["text"] == "a.bin is a binary file. Search it with a command."
+    assert "within one line" in two_lines["text"]
+
+
 def test_chinese_is_found_in_gbk_files_too(session, project):
     line = "// 计算订单的总价\n"
     write_files(project, {"new.c": line, "old.c": line.encode("gbk")})
