@@ -36,7 +36,10 @@ def show_status(as_json: bool) -> int:
         ended = [item for item in inbox.items if item.ending]
         for item in live:
             _show_item(item)
-        if not live:
+        for each in inbox.jobs:
+            about = f"{one_line(each.job.command, 60)}  ({os.path.basename(each.project)})"
+            say(f"{'background':<11}  {each.session_id:<16}  {about}")
+        if not (live or inbox.jobs):
             say("Nothing is running.")
         if ended:
             say("")
@@ -154,16 +157,20 @@ def stop(folder: str, session_id: str | None, everything: bool) -> int:
             count = core.insist(StopAll())
             note(f"Stopped {count}." if count else "Nothing is running.")
             return DONE
-        live = [item for item in core.insist(GetInbox()).items if not item.ending]
+        inbox = core.insist(GetInbox())
+        live = [item for item in inbox.items if not item.ending]
         own = [item for item in live if _is_in(folder, item) and not item.task_id]
         latest = max(own, key=lambda item: item.at).session_id if own else None
         session = find_session(core, folder, session_id or latest)
         if session.state == "idle":
-            others = f" `{program()} status` lists what is, and `--all` stops that." if live else ""
+            advice = f" `{program()} status` lists what is, and `--all` stops that."
+            others = advice if live or inbox.jobs else ""
             note(f"{one_line(session.title, 60)} is not running.{others}")
             return DONE
         unsent = core.insist(StopTurn(session.id))
         note(f"Stopped {one_line(session.title, 60)}.")
+        if any(each.session_id == session.id for each in inbox.jobs):
+            note(f"Its background jobs may go on. `{program()} stop --all` ends them.")
         for message in unsent:
             note(f"Not sent: {message.text}", "yellow")
         return DONE

@@ -7,7 +7,7 @@ from msgspec import Struct
 from .commands import Command, R
 from .entries import Outcome, RefusedCall
 from .errors import Problem
-from .feed import Wait
+from .feed import Job, Wait
 from .prompts import Prompt
 from .tasks import Card
 
@@ -53,12 +53,21 @@ class InboxItem(Struct, frozen=True):
     card: Card | None = None
 
 
+class InboxJob(Struct, frozen=True):
+    """A background job, which may have outlived its turn."""
+
+    session_id: str
+    project: str
+    job: Job
+
+
 class Inbox(Struct, frozen=True):
     """`day_cost` is what is known of today's cost, in US dollars."""
 
     items: list[InboxItem]
     day_cost: float
     day_cost_is_partial: bool = False
+    jobs: list[InboxJob] = []
 
 
 class InboxCommand(Command[R]):
@@ -79,6 +88,6 @@ class DismissEndings(InboxCommand[None]):
 
 
 class StopAll(InboxCommand[int]):
-    """Stops every turn and task, queued ones too, and returns how many."""
+    """Stops every turn, task and background job, queued ones too, and returns how many."""
 
     method = "inbox.stop_all"

@@ -1,5 +1,6 @@
 """Commands that act on all the work there is."""
 
+import contextlib
 from typing import Any
 
 import trio
@@ -7,7 +8,8 @@ from msgspec.structs import replace
 
 from ..board import Board
 from ..protocol import inbox
-from ..protocol.inbox import Inbox, InboxItem
+from ..protocol.errors import OarlockError
+from ..protocol.inbox import Inbox, InboxItem, InboxJob
 from ..rooms import Rooms
 from ..sessions import Services, Sessions
 
@@ -23,7 +25,8 @@ async def handle_inbox_command(
         case inbox.GetInbox():
             endings = map(board.with_card, services.store.endings.all())
             items = [*_live_items(sessions, board), *endings]
-            return Inbox(items, services.launches.day_cost(), services.launches.day_costs_more())
+            cost = services.launches.day_cost(), services.launches.day_costs_more()
+            return Inbox(items, *cost, _jobs(sessions))
         case inbox.DismissEndings():
             services.inbox.dismiss(command.ids)
         case inbox.StopAll():
@@ -32,10 +35,24 @@ async def handle_inbox_command(
             async with trio.open_nursery() as nursery:
                 for session in turns:
                     nursery.start_soon(session.stop_keeping_queue)
-            return in_rooms + tasks + len(turns)
+            jobs = _jobs(sessions)
+            async with trio.open_nursery() as nursery:
+                for each in jobs:
+                    nursery.start_soon(_stop_job, sessions, each)
+            return in_rooms + tasks + len(turns) + len(jobs)
         case _:
             raise NotImplementedError(command.method)
     return None
+
+
+def _jobs(sessions: Sessions) -> list[InboxJob]:
+    states = (session.state for session in sessions.loaded())
+    return [InboxJob(s.info.id, s.info.project, job) for s in states for job in s.feed.status.jobs]
+
+
+async def _stop_job(sessions: Sessions, listed: InboxJob) -> None:
+    with contextlib.suppress(OarlockError):  # It has just ended.
+        await sessions.get(listed.session_id).state.workspace.shell.stop_job(listed.job.id)
 
 
 def _live_items(sessions: Sessions, board: Board) -> list[InboxItem]:

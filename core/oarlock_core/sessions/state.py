@@ -222,7 +222,7 @@ class SessionState:
 
     def _publish_to_inbox(self, status: Status) -> None:
         waits = self.activity and (self.wait, self.info.title, status.prompts)
-        if (shown := (waits, bool(status.jobs))) != (self._in_inbox or (None, False)):
+        if (shown := (waits, status.jobs)) != (self._in_inbox or (None, [])):
             self._in_inbox = shown
             self.services.inbox.mark_changed()
 

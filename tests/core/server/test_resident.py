@@ -158,6 +158,15 @@ def test_one_client_answers_and_stops_what_another_started(env, model, project, 
     assert oarlock("attach").returncode == 130
 
 
+def test_a_job_that_outlives_its_turn_is_listed_and_stopped_with_all(session, oarlock):
+    session.run(Call("bash", command="sleep 600", background=True))
+    listed = oarlock("status").stdout.splitlines()[0].split()
+    assert listed == ["background", session.id, "sleep", "600", "(project)"]
+    assert oarlock("stop", "--all").stderr == "Stopped 1.\n"
+    until(lambda: not session.status()["jobs"])
+    assert oarlock("status").stdout.startswith("Nothing is running.")
+
+
 def test_the_core_exits_after_ten_idle_minutes_but_not_with_a_question_open(
     own_env, model, project, oarlock
 ):

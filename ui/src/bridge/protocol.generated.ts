@@ -1112,6 +1112,7 @@ export type Inbox = {
   items: InboxItem[];
   day_cost: number;
   day_cost_is_partial: boolean;
+  jobs: InboxJob[];
 };
 
 /** A session's turn, a task's run, or a room's news. `at` is when it began, or when it ended.
@@ -1134,6 +1135,13 @@ export type InboxItem = {
   ending: Ending | null;
   room_id: string | null;
   card: Card | null;
+};
+
+/** A background job, which may have outlived its turn. */
+export type InboxJob = {
+  session_id: string;
+  project: string;
+  job: Job;
 };
 
 export type InboxState = "queued" | "running" | "waiting" | "asking" | "ended";
@@ -2442,7 +2450,7 @@ export type StatusChanged = {
   status: Status;
 };
 
-/** Stops every turn and task, queued ones too, and returns how many. */
+/** Stops every turn, task and background job, queued ones too, and returns how many. */
 export type StopAll = Record<string, never>;
 
 export type StopGoal = {

@@ -12,11 +12,12 @@ test("a change during the first load is loaded afterwards, and a burst only once
   observer.subscribe(() => {});
   const first = await app.take("inbox.list");
   for (const _ of [1, 2, 3]) await app.emit("app.stale", { topics: ["inbox"] });
-  await first.reply({ items: [], day_cost: 1, day_cost_is_partial: false });
+  await first.reply({ items: [], day_cost: 1, day_cost_is_partial: false, jobs: [] });
   await (await app.take("inbox.list")).reply({
     items: [],
     day_cost: 2,
     day_cost_is_partial: false,
+    jobs: [],
   });
   expect(observer.getCurrentResult().data?.day_cost).toBe(2);
   await expect(app.take("inbox.list")).rejects.toThrow();

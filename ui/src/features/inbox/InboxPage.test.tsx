@@ -16,7 +16,12 @@ async function show(...items: InboxItem[]) {
       <InboxPage />
     </>,
   );
-  await (await app.take("inbox.list")).reply({ items, day_cost: 3, day_cost_is_partial: false });
+  await (await app.take("inbox.list")).reply({
+    items,
+    day_cost: 3,
+    day_cost_is_partial: false,
+    jobs: [],
+  });
   return app;
 }
 
@@ -81,6 +86,7 @@ test("a card that slides under the pointer is not answered by the second click o
     items: [second as InboxItem],
     day_cost: 3,
     day_cost_is_partial: false,
+    jobs: [],
   });
   click("Allow once");
   await expect(app.take("prompt.approve")).rejects.toThrow();
