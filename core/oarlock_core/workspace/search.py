@@ -256,7 +256,7 @@ async def _run(argv: list[str], folder: Path, most: int = MAX_OUTPUT_BYTES) -> b
         complaint = errors.read(1000).decode(errors="replace").strip()
     if deadline.cancelled_caught:
         raise SearchError(f"The search took over {TIME_LIMIT_S} seconds. Narrow the path.")
-    if "--multiline" in complaint:
+    if "--multiline" in complaint and not BAD_PATTERN.search(complaint):
         raise SearchError("A pattern is matched within one line, so it cannot hold a line break.")
     if complaint and not output and "No files were searched" not in complaint:
         raise (PatternError if BAD_PATTERN.search(complaint) else SearchError)(complaint)

@@ -202,12 +202,15 @@ def test_a_search_with_megabytes_of_matches_shows_the_first_files(texts, project
 
 def test_grep_says_what_it_cannot_search(session, project):
     write_files(project, {"late.dat": b"hay stack\n" * 30_000 + b"\0hay\n", "a.bin": b"\0hay"})
-    counted, named, two_lines = run_all(
+    write_files(project, {"flags.txt": "--multiline("})
+    counted, named, two_lines, flag = run_all(
         session,
         Call("grep", pattern="hay", output="count"),
         Call("grep", pattern="hay", path="a.bin"),
         Call("grep", pattern="hay\\nstack"),
+        Call("grep", pattern="--multiline("),
     )
+    assert flag["text"].startswith("flags.txt:1:--multiline(")
     assert counted["text"].startswith("late.dat:")
     assert counted["text"].endswith(" or more; it is binary")
     assert named["text"] == "a.bin is a binary file. Search it with a command."
