@@ -50,7 +50,7 @@ class Night:
         self.chance, self.bill = random.Random(options.seed), Bill(server)
         self.env = clean_environment(root, server)
         self.after = dependencies(options.tasks, self.chance)
-        self.counts, self.memory = collections.Counter(), []
+        self.counts, self.memory, self.faults = collections.Counter(), [], []
         seconds = 60 * options.minutes * AT_ONCE / options.tasks / (REQUESTS_PER_TASK + 1)
         self.model = NightModel(self.after, seconds)
         self.ids = {}
@@ -93,6 +93,7 @@ class Night:
         else:
             self.server.add(Reply("Broken off " * 20, delay=0.05, **{fault: True}))
         self.counts[f"fault {fault}"] += 1
+        self.faults.append((time.monotonic(), fault))
 
     def attend(self):
         """Answers what waits, and says whether any work can still go on."""
@@ -142,9 +143,10 @@ class Night:
             core.call("inbox.stop_all")
         self.counts.update(f"tasks {self.check_task(*each)}" for each in tasks.items())
         shown = sum(task["card"]["work"]["cost"] or 0 for task in tasks.values())
+        bill = self.bill
         until(lambda: not resident_pids(self.env), "the idle core to exit")
         print(*(f"{name}: {count}" for name, count in sorted(self.counts.items())), sep="\n")
-        print(f"Cards show ${shown:.6f}; {len(self.bill)} answers cost ${self.bill.dollars:.6f}")
+        print(f"Cards show ${shown:.6f}; {bill.answers} answers cost ${bill.dollars:.6f}")
         print("The core's memory before each fault, in MiB:", *map(round, self.memory))
         quarter = max(1, len(self.memory) // 4)
         early, late = median(self.memory[:quarter]), median(self.memory[-3:])
@@ -153,7 +155,7 @@ class Night:
         assert self.server.rejections == []
         assert self.leftovers() == []
         assert late <= GROWTH_LIMIT * early
-        assert abs(shown - self.bill.dollars) < 1e-6
+        assert abs(shown - bill.dollars) < 1e-6, bill.sent_around(self.faults)
 
     def leftovers(self):
         processes = psutil.process_iter(["cwd", "cmdline"])

@@ -4,6 +4,7 @@ import json
 import re
 import select
 import shlex
+import time
 
 import genai_prices
 
@@ -60,10 +61,11 @@ class NightModel:
 
 
 class Bill:
-    """The usage of each answer, as far as the server got in sending it."""
+    """The usage of each answer, as far as the server got in sending it. `reports` has the time at
+    which each part of it was sent, and what that part cost."""
 
     def __init__(self, server):
-        self._answers = []
+        self.answers, self.reports = 0, []
         counted = self._counted
 
         class Handler(server.RequestHandlerClass):
@@ -73,7 +75,7 @@ class Bill:
         server.RequestHandlerClass = Handler
 
     def _counted(self, pieces, connection):
-        usage = {}
+        usage, billed = {}, 0
         for piece in pieces:
             # The first write to a client that has gone would still seem to succeed.
             if select.select([connection], [], [], 0)[0]:
@@ -81,17 +83,28 @@ class Bill:
             yield piece
             event = json.loads(piece.partition(b"data: ")[2])
             if event["type"] == "message_start":
-                usage = event["message"]["usage"]
-                self._answers.append((event["message"]["model"], usage))
+                model, usage = event["message"]["model"], event["message"]["usage"]
+                self.answers += 1
             elif event["type"] == "message_delta":
                 usage.update(event["usage"])
-
-    def __len__(self):
-        return len(self._answers)
+            else:
+                continue
+            sent, whole = time.monotonic(), float(_price(model, usage))
+            self.reports.append((sent, whole - billed))
+            billed = whole
 
     @property
     def dollars(self):
-        return float(sum(_price(model, usage) for model, usage in self._answers))
+        return sum(cost for _, cost in self.reports)
+
+    def sent_around(self, moments):
+        """The reports within a second of any of these, to explain a cost that differs."""
+        return [
+            f"${cost:.6f} at {1000 * (sent - moment):+.0f} ms from {name}"
+            for moment, name in moments
+            for sent, cost in self.reports
+            if abs(sent - moment) < 1
+        ]
 
 
 def _price(model, usage):

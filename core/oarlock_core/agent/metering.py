@@ -29,6 +29,8 @@ class Meter:
     @contextlib.contextmanager
     def counting(self) -> Iterator[None]:
         answered = False
+        # So that the cost is marked as partial if the core dies before it has read any usage.
+        self._host.limits.count_soon(self._count)
         try:
             yield
             answered = self._begun = True
@@ -36,27 +38,21 @@ class Meter:
             self._begun = True  # The model may be at work, though it has said nothing yet.
             raise
         finally:
-            if self._begun:
-                news = self._take_news()
-                is_whole = answered and self.cost is not None
-                self._charge([*news, Charge("whole" if is_whole else "partial")])
-                if not (answered and self._is_journalled):
-                    self._host.limits.save_usage()
+            news = self._take_news()
+            is_whole = not self._begun or (answered and self.cost is not None)
+            self._charge([*news, Charge("whole" if is_whole else "partial")])
+            if not (answered and self._is_journalled):
+                self._host.limits.save_usage()
 
     def begin(self) -> None:
         """The answer has begun, so the request costs something."""
-        if not self._begun:
-            self._count_soon()
+        self._begun = True
 
     def report(self, usage: Usage | None) -> None:
         """Takes the try's whole usage so far."""
         if usage is not None and usage != self._reported:
-            self._reported = usage
-            self._count_soon()
-
-    def _count_soon(self) -> None:
-        self._begun = True
-        self._host.limits.count_soon(self._count)
+            self._begun, self._reported = True, usage
+            self._host.limits.count_soon(self._count)
 
     def _count(self) -> None:
         if news := self._take_news():

@@ -1,12 +1,14 @@
 """The meter, caps, the Inbox and Runs count the same usage, as soon as it is reported."""
 
+import time
+
 import pytest
 from tests.support.board import BoardClient
 from tests.support.driver import CoreProcess, until
 from tests.support.repositories import make_repository
 from tests.support.wires import add_provider, every_wire, session_on
 
-from oarlock_core.scripted import Call, Failure, Reply
+from oarlock_core.scripted import Call, Failure, Reply, Silence
 
 pytestmark = pytest.mark.usefixtures("at_noon")
 
@@ -49,7 +51,8 @@ def test_a_try_that_broke_off_is_counted_and_marked(core, project, model, wire):
 
 
 def test_a_refused_request_costs_nothing(session):
-    session.turn("Go", Failure(529, headers={"retry-after": "0"}), Reply("Whole."))
+    refusal = Failure(529, headers={"retry-after": "0"})
+    session.turn("Go", refusal, lambda _: time.sleep(0.1) or refusal, Reply("Whole."))
     assert counted(session) == (pytest.approx(answers_cost(session)), False)
 
 
@@ -96,3 +99,15 @@ def test_what_was_reported_outlives_a_kill(env, model, project, release):
         totals = core.attach(session.id).status()["totals"]
         assert (totals["cost"], totals["cost_is_partial"]) == (so_far, True)
         assert core.call("inbox.list")["day_cost"] == so_far
+
+
+def test_a_kill_before_any_usage_was_read_marks_the_cost(env, model, project):
+    model.add(Silence())
+    with CoreProcess(model, env) as core:
+        session = core.session(project)
+        session.send("Go")
+        until(lambda: core.call("inbox.list")["day_cost_is_partial"])
+        core.kill()
+    with CoreProcess(model, env) as core:
+        assert core.attach(session.id).status()["totals"]["cost_is_partial"]
+        assert core.call("inbox.list")["day_cost_is_partial"]
