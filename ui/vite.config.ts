@@ -21,9 +21,13 @@ export default defineConfig({
     reportCompressedSize: false,
   },
   logLevel: "warn",
-  // An import inside a test compiles much of the page, which takes long on a busy machine.
   test: {
     include: ["src/**/*.test.{ts,tsx}"],
+    setupFiles: "src/testing/setup.ts",
+    // A context for each file costs a third of a process. With one worker, they would share it.
+    pool: "vmThreads",
+    maxWorkers: 2,
+    // An import inside a test compiles much of the page, which takes long on a busy machine.
     testTimeout: 90_000,
     hookTimeout: 90_000,
     expect: { poll: { timeout: 20_000 } },
