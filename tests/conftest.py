@@ -31,6 +31,7 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()  # Or each of a core's collections would walk through all that pytest holds.
+    gc.set_threshold(50_000)  # As the core's own process does.
 
 
 @pytest.fixture

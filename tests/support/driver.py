@@ -28,10 +28,11 @@ PATIENCE_S = int(os.environ.get("PYTEST_PATIENCE_S", 90))
 
 def until(find, what="the condition"):
     """Returns the first truthy result. The limit only keeps a broken test from hanging."""
-    deadline = time.monotonic() + PATIENCE_S
+    began = time.monotonic()
     while not (found := find()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.01)
+        assert (waited := time.monotonic() - began) < PATIENCE_S, f"gave up waiting for {what}"
+        # Ever less often, or the asking would take the processor from what it waits for.
+        time.sleep(min(0.01 + waited / 8, 0.1))
     return found
 
 
