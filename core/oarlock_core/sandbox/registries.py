@@ -36,7 +36,8 @@ if p.netloc in open("index").read(): print("https://" + p.file_storage_domain)'"
     "yarn": "COREPACK_ENABLE_NETWORK=0 yarn config get registry",
     "go": "go env GOPROXY; go env GOSUMDB | sed -n '/\\./s|^[^ +]*|https://&|p'",
     "cargo": "cargo search a >/dev/null; cargo info a >/dev/null",
-    "mvn": "mvn -q -B a.a:a:1:a >/dev/null",
+    # Java's optimising compiler would double the work of so short a run.
+    "mvn": 'MAVEN_OPTS="$MAVEN_OPTS -XX:TieredStopAtLevel=1" mvn -q -B a.a:a:1:a >/dev/null',
     "gem": "gem sources",
     "conda": "conda info | sed -n '/channel URLs/,/package cache/p'",
     "micromamba": "micromamba info | sed -n '/channels :/,/base environment/p'",
