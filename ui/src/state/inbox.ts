@@ -2,7 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
-import type { Inbox, InboxItem } from "@/bridge";
+import type { Inbox, InboxItem, InboxJob } from "@/bridge";
 import { openRoom, openTask, startTasks } from "./board";
 import { attempt, resumeTurn, revealSession, showMachine, stopTurn } from "./controller";
 import { callOn } from "./controller/connection";
@@ -11,6 +11,8 @@ import { useMachines } from "./machines";
 
 /** Its `id` tells it only from the others of its machine. */
 export type PlacedItem = InboxItem & { machine: string };
+export type PlacedJob = InboxJob & { machine: string };
+type Placed = PlacedItem | PlacedJob;
 
 /** This computer's. `InboxWatcher` keeps it loaded, so a screen that opens need not ask again. */
 export function useOwnInbox() {
@@ -36,10 +38,14 @@ export function useInboxItems(): PlacedItem[] {
   );
 }
 
+export function useInboxJobs(): PlacedJob[] {
+  return useInboxes().flatMap(([machine, { jobs }]) => jobs.map((job) => ({ ...job, machine })));
+}
+
 export const isOpen = ({ state }: InboxItem) => state !== "ended";
 export const needsUser = ({ state }: InboxItem) => state === "asking" || state === "ended";
 
-const machinesOf = (items: PlacedItem[]) => [...new Set(items.map(({ machine }) => machine))];
+const machinesOf = (items: Placed[]) => [...new Set(items.map(({ machine }) => machine))];
 
 export function dismissEndings(items: PlacedItem[]) {
   const idsOn = (machine: string) =>
@@ -50,7 +56,7 @@ export function dismissEndings(items: PlacedItem[]) {
 }
 
 /** Stops all work on the machines that these are on. */
-export function stopAll(items: PlacedItem[]) {
+export function stopAll(items: Placed[]) {
   return Promise.all(machinesOf(items).map((machine) => callOn(machine)("inbox.stop_all", {})));
 }
 
@@ -69,4 +75,8 @@ export function openItem({ task_id, session_id, room_id, project, machine }: Pla
     if (room_id) return attempt(openRoom(room_id));
     return attempt(task_id ? openTask(task_id) : revealSession({ id: session_id ?? "", project }));
   });
+}
+
+export function openJob({ session_id, project, machine }: PlacedJob) {
+  return showMachine(machine, () => attempt(revealSession({ id: session_id, project })));
 }

@@ -99,3 +99,18 @@ test("a turn's ending goes once its session is on screen, and a task's stays", a
   await app.open("a");
   expect((await app.take("inbox.dismiss")).params.ids).toEqual(["a"]);
 });
+
+test("a job that outlived its turn is listed, and can be stopped", async () => {
+  const app = await show();
+  const job = { id: "1", command: "npm run dev", ports: [5173] };
+  await app.emit("app.stale", { topics: ["inbox"] });
+  await (await app.take("inbox.list")).reply({
+    items: [],
+    day_cost: 0,
+    day_cost_is_partial: false,
+    jobs: [{ session_id: "a", project: "/work/shop", job }],
+  });
+  expect(find("[data-inbox=job]").textContent).toContain("npm run devshop · :5173");
+  click("Stop");
+  expect((await app.take("job.stop")).params).toEqual({ session_id: "a", job_id: "1" });
+});

@@ -14,15 +14,17 @@ import {
   dismissEndings,
   isOpen,
   type PlacedItem,
+  type PlacedJob,
   stopAll,
   useInboxes,
   useInboxItems,
+  useInboxJobs,
   useOwnInbox,
 } from "@/state/inbox";
 import { useApp } from "@/state/store";
+import { InboxJobs } from "./InboxJobs";
 import { InboxRow } from "./InboxRow";
-
-const FIRST_ROWS = 30;
+import { InboxSection } from "./InboxSection";
 
 type GroupProps = {
   title: string;
@@ -31,30 +33,15 @@ type GroupProps = {
   below?(item: PlacedItem, index: number): ReactNode;
 };
 
-function Group({ title, items, action, below }: GroupProps) {
-  const { t } = useTranslation();
-  const [all, setAll] = useState(false);
-  if (items.length === 0) return null;
+function Group({ items, below, ...heading }: GroupProps) {
   return (
-    <section aria-label={title}>
-      <div className="mb-1.5 flex h-6 items-center gap-2">
-        <h3 className="font-medium">{title}</h3>
-        <span className="flex-1 text-ink-muted text-xs tabular-nums">{items.length}</span>
-        {action}
-      </div>
-      <ul className="divide-y rounded-xl border bg-surface">
-        {(all ? items : items.slice(0, FIRST_ROWS)).map((item, index) => (
-          <InboxRow key={`${item.machine} ${item.id}`} item={item}>
-            {below?.(item, index)}
-          </InboxRow>
-        ))}
-      </ul>
-      {!all && items.length > FIRST_ROWS && (
-        <Button small variant="ghost" className="mt-1.5" onClick={() => setAll(true)}>
-          {t("common.showAll")}
-        </Button>
-      )}
-    </section>
+    <InboxSection {...heading}>
+      {items.map((item, index) => (
+        <InboxRow key={`${item.machine} ${item.id}`} item={item}>
+          {below?.(item, index)}
+        </InboxRow>
+      ))}
+    </InboxSection>
   );
 }
 
@@ -92,7 +79,7 @@ function WhileAway({ items }: { items: PlacedItem[] }) {
   );
 }
 
-function StopAll({ items }: { items: PlacedItem[] }) {
+function StopAll({ items, jobs }: { items: PlacedItem[]; jobs: PlacedJob[] }) {
   const { t } = useTranslation();
   const [asking, setAsking] = useState(false);
   return (
@@ -106,9 +93,10 @@ function StopAll({ items }: { items: PlacedItem[] }) {
           title={t("inbox.stopAllTitle")}
           confirm={t("inbox.stopAll")}
           onClose={() => setAsking(false)}
-          action={() => stopAll(items)}
+          action={() => stopAll([...items, ...jobs])}
         >
           <p>{t("inbox.stopAllBody", { count: items.length })}</p>
+          {jobs.length > 0 && <p>{t("inbox.stopAllJobs", { count: jobs.length })}</p>}
         </ActionDialog>
       )}
     </>
@@ -149,8 +137,9 @@ function useWatchedTasks(items: PlacedItem[]) {
 function Groups() {
   const { t } = useTranslation();
   const items = useInboxItems();
+  const jobs = useInboxJobs();
   useWatchedTasks(items);
-  if (items.length === 0) {
+  if (items.length === 0 && jobs.length === 0) {
     return (
       <Empty icon={InboxIcon} title={t("inbox.empty")}>
         {t("inbox.emptyHint")}
@@ -180,8 +169,9 @@ function Groups() {
       <Group
         title={t("inbox.working")}
         items={having("waiting", "running", "queued")}
-        action={<StopAll items={items.filter(isOpen)} />}
+        action={<StopAll items={items.filter(isOpen)} jobs={jobs} />}
       />
+      <InboxJobs jobs={jobs} />
       <Group title={t("inbox.ended")} items={ended} action={dismissAll} />
     </>
   );

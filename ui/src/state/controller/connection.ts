@@ -53,6 +53,9 @@ export const call: Client["call"] = (method, params) => {
   });
 };
 
+/** The Inbox names the machine, which need not be the one that is shown. */
+export const at = (machine?: string) => (machine === undefined ? call : callOn(machine));
+
 export function deliverHeldReplies(machine: string) {
   for (const deliver of heldReplies.get(machine) ?? []) deliver();
   heldReplies.delete(machine);

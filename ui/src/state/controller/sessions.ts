@@ -6,7 +6,7 @@ import { newId } from "@/lib/id";
 import { isFolder } from "@/lib/paths";
 import type { Configuration } from "../selectors";
 import { current, dispatch, setLocal } from "../store";
-import { call, host } from "./connection";
+import { at, call, host } from "./connection";
 import { returnToDraft } from "./drafts";
 import { unfollow } from "./feed";
 import { showOverlay } from "./navigation";
@@ -109,6 +109,6 @@ export async function revertOrChoose(
   }
 }
 
-export function stopJob(sessionId: string, jobId: string) {
-  return call("job.stop", { session_id: sessionId, job_id: jobId });
+export function stopJob(sessionId: string, jobId: string, machine?: string) {
+  return at(machine)("job.stop", { session_id: sessionId, job_id: jobId });
 }

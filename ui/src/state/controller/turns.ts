@@ -6,7 +6,7 @@ import { type ComposerDraft, type PaneKey, paneKey } from "../local";
 import type { Pending } from "../runtime";
 import { configurationOf, draftOf, isBlank, mentioned, viewOf } from "../selectors";
 import { current, dispatch } from "../store";
-import { call, callOn } from "./connection";
+import { at, call } from "./connection";
 import { returnToDraft, setDraft } from "./drafts";
 import { follow } from "./feed";
 import { returnToLatest } from "./history";
@@ -94,9 +94,6 @@ export function dismissPending(pane: PaneKey, { message, returnedAs }: Pending) 
   if (!returnedAs) returnToDraft(pane, [message]);
   dispatch({ type: "messageDismissed", pane, requestId: message.request_id });
 }
-
-/** The Inbox names the machine, which need not be the one that is shown. */
-const at = (machine?: string) => (machine === undefined ? call : callOn(machine));
 
 export async function stopTurn(sessionId: string, machine?: string) {
   returnToDraft(sessionId, await at(machine)("turn.stop", { session_id: sessionId }));
