@@ -1,5 +1,6 @@
 """Opening and dragging on a large board, scheduling, and answers while many tasks stream."""
 
+import contextlib
 import itertools
 import os
 import random
@@ -11,17 +12,16 @@ from playwright.sync_api import sync_playwright
 from tests.support.board import BoardClient
 from tests.support.driver import CoreProcess, CoreThread, until
 from tests.support.repositories import make_repository
-from tests.support.window import Window, virtual_display
 
 from oarlock_core.scripted import Call, Reply, ScriptedServer
 
-from .desk import click_ms
+from .desk import click_ms, in_turns, own_window
 from .figures import Figure
 
 COLUMNS = ["backlog", "todo", "in_progress", "review", "done"]
 MANY_CARDS = 20_000
 DEPENDENT_CARDS = 50
-OPENINGS = 7
+OPENINGS = 15
 DRAG_STEPS = 120
 STREAMING = 8
 # One move a frame, there and back across the columns, and the time that each frame took.
@@ -79,24 +79,23 @@ def drag(page):
     return percentile(frames, 95), 1000 * busy / DRAG_STEPS
 
 
-def open_and_drag(bench, playwright, display, count):
-    """Each opening follows a reload, so the page has to fetch every card."""
+@contextlib.contextmanager
+def board_of(bench, playwright, count):
     with ScriptedServer() as model, bench.place(model) as place:
         with CoreProcess(model, place.env) as core:
             fill(BoardClient(core, make_repository(place.project, {})), count)
-        window, openings = Window(playwright, place.env | {"DISPLAY": display}, place.project), []
-        try:
-            for opening in range(OPENINGS):
-                if opening:
-                    window.button("Workbench").click()
-                    window.composer.wait_for()
-                    window.page.wait_for_timeout(300)  # The page stores its place.
-                    window.page.reload()
-                openings.append(click_ms(window.button("Board"), "[data-card]"))
-            frame, work = drag(window.page)
-        finally:
-            window.close()
-    return statistics.median(openings), frame, work
+        with own_window(playwright, place) as window:
+            yield window
+
+
+def open_board(window):
+    """After a reload, so that the page has to fetch every card."""
+    if window.button("Workbench").count():
+        window.button("Workbench").click()
+    window.composer.wait_for()
+    window.page.wait_for_timeout(300)  # The page stores its place.
+    window.page.reload()
+    return [click_ms(window.button("Board"), "[data-card]")]
 
 
 def answer_times(bench):
@@ -190,8 +189,14 @@ def scheduling_gaps(bench):
 
 def measure(bench):
     count = MANY_CARDS
-    with virtual_display() as display, sync_playwright() as playwright:
-        few, many = (open_and_drag(bench, playwright, display, cards) for cards in (20, count))
+    with (
+        sync_playwright() as playwright,
+        board_of(bench, playwright, count) as large,
+        board_of(bench, playwright, 20) as small,
+    ):
+        few, many = in_turns(OPENINGS, open_board, [small, large])
+        few += drag(small.page)
+        many += drag(large.page)
     yield Figure(f"Open a board of {count:,} cards", many[0], "ms", few[0], "20 cards", limit=2)
     dragging = f"A frame while dragging among {count:,} cards"
     yield Figure(f"{dragging}, 95th percentile", many[1], "ms", few[1], "20 cards", limit=1.5)

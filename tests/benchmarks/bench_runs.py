@@ -10,11 +10,10 @@ from tests.support.driver import CoreProcess, until
 from tests.support.repositories import write_files
 from tests.support.resident import core_pid
 from tests.support.seed_runs import seed_runs
-from tests.support.window import Window, virtual_display
 
 from oarlock_core.scripted import Call, Reply, ScriptedServer
 
-from .desk import click_ms, cpu_seconds
+from .desk import click_ms, cpu_seconds, in_turns, own_window
 from .figures import Figure
 from .pacer import Pacer, as_messages
 
@@ -105,30 +104,33 @@ def store_size(bench):
     return Figure(name, size / 1e6, "MB", allowed / 1e6, versus, limit=1)
 
 
-def opening_ms(bench, playwright, display, runs, steps=0):
-    """Median times from a click until the list is drawn, and until its first run is."""
+@contextlib.contextmanager
+def settings_with(bench, playwright, runs, steps):
     with ScriptedServer() as model, bench.place(model) as place:
         seed_runs(place.env["OARLOCK_HOME"], runs, steps)
-        window = Window(playwright, place.env | {"DISPLAY": display}, place.project)
-        page, lists, drawers = window.page, [], []
-        try:
+        with own_window(playwright, place) as window:
             window.button("Settings").click()
-            for _ in range(9):
-                lists.append(click_ms(window.button("Runs"), "main time"))
-                drawers.append(click_ms(page.locator("main time").first, "[role=treeitem]"))
-                page.keyboard.press("Escape")
-                window.button("Skills").click()
-        finally:
-            window.close()
-    return statistics.median(lists), statistics.median(drawers)
+            yield window
+
+
+def open_runs(window):
+    """The times from a click until the list is drawn, and until its first run is."""
+    listed = click_ms(window.button("Runs"), "main time")
+    opened = click_ms(window.page.locator("main time").first, "[role=treeitem]")
+    window.page.keyboard.press("Escape")
+    window.button("Skills").click()
+    return listed, opened
 
 
 def measure(bench):
     yield from overhead(bench)
     yield store_size(bench)
     runs, steps = 50_000 * bench.scale, 25_000 * bench.scale
-    with virtual_display() as display, sync_playwright() as playwright:
-        few, short = opening_ms(bench, playwright, display, 100, 10)
-        many, long = opening_ms(bench, playwright, display, runs, steps)
+    with (
+        sync_playwright() as playwright,
+        settings_with(bench, playwright, runs, steps) as large,
+        settings_with(bench, playwright, 100, 10) as small,
+    ):
+        (few, short), (many, long) = in_turns(15, open_runs, [small, large])
     yield Figure(f"Open the Runs page at {runs:,} runs", many, "ms", few, "at 100", limit=2)
     yield Figure(f"Open a run of {2 * steps:,} spans", long, "ms", short, "of 20", limit=1.5)

@@ -2,10 +2,11 @@
 
 import contextlib
 import os
+import statistics
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
-from tests.support.window import virtual_display
+from tests.support.window import Window, virtual_display
 
 from oarlock_core.scripted import ScriptedServer
 
@@ -34,6 +35,23 @@ def desk(bench):
 def click_ms(button, shown):
     """From a click until something that the selector `shown` matches is drawn."""
     return button.evaluate(UNTIL_DRAWN, shown)
+
+
+def in_turns(rounds, measure, windows):
+    """The medians of what `measure` returns, for each window. They take turns, so that the
+    machine's drift falls on all of them."""
+    results = [[measure(window) for window in windows] for _ in range(rounds)]
+    by_window = zip(*results, strict=True)
+    return [[*map(statistics.median, zip(*each, strict=True))] for each in by_window]
+
+
+@contextlib.contextmanager
+def own_window(playwright, place):
+    """On a display of its own, where no other covers it."""
+    with virtual_display() as display:
+        window = Window(playwright, place.env | {"DISPLAY": display}, place.project)
+        with contextlib.closing(window):
+            yield window
 
 
 def family(pid):

@@ -30,7 +30,8 @@ def until(find, what="the condition"):
     """Returns the first truthy result. The limit only keeps a broken test from hanging."""
     began = time.monotonic()
     while not (found := find()):
-        assert (waited := time.monotonic() - began) < PATIENCE_S, f"gave up waiting for {what}"
+        waited = time.monotonic() - began
+        assert waited < PATIENCE_S, f"gave up waiting for {what}"
         # Ever less often, or the asking would take the processor from what it waits for.
         time.sleep(min(0.01 + waited / 8, 0.1))
     return found
