@@ -39,12 +39,14 @@ class Outage:
 
 class Outages:
     """Waiting requests take turns to be sent as the probe, so that one which the provider can
-    never serve does not hold back the rest. Any answer from the address frees them all."""
+    never serve does not hold back the rest. Any answer from the address frees them all,
+    but for those that were told to wait for longer."""
 
     def __init__(self, preferences: Preferences) -> None:
         self._preferences = preferences
         self._answered = preferences.get(ANSWERED, set[str])
         self._outages: dict[str, Outage] = {}
+        self._woken = Signal()
 
     def has_answered(self, address: str) -> bool:
         return address in self._answered
@@ -99,8 +101,14 @@ class Outages:
             outage.line.remove(ticket)
             outage.changed.notify()
 
+    async def wait_until(self, deadline: float, leaves: Callable[[], bool]) -> None:
+        """For one request alone, whatever becomes of the others."""
+        with trio.move_on_at(deadline):
+            await self._woken.until(leaves)
+
     def wake(self) -> None:
         """Has each waiting request look whether it leaves for another model or address."""
+        self._woken.notify()
         for outage in self._outages.values():
             outage.changed.notify()
 

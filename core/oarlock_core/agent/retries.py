@@ -5,7 +5,7 @@ import random
 
 import trio
 
-from ..protocol.feed import DraftKind, Phase, Retry
+from ..protocol.feed import DraftKind, Phase, Retry, Wait
 from ..protocol.stamps import now_ms
 from ..protocol.traces import Span
 from ..providers import Completion, Connection, ModelRequest, ProviderError
@@ -62,6 +62,7 @@ class Attempts:
         self._outages, self._address = host.model.outages, connection.provider.base_url
         self._began = trio.current_time()
         self._tries = self._counted = 0
+        self._not_before = self._began
 
     async def send(self) -> tuple[Completion, float | None]:
         show, is_outdated = self._host.display.show_wait, self._host.model.is_outdated
@@ -73,6 +74,8 @@ class Attempts:
                     if in_line:
                         waiting = self._outages.next_try(self._address, provider, show, is_outdated)
                         await place.enter_async_context(waiting)
+                    if failure and in_line:
+                        await self._wait_as_told(failure)
                     if failure and is_outdated():
                         failure.remedy = "reconnect"
                         raise failure
@@ -86,6 +89,14 @@ class Attempts:
         finally:
             if in_line:
                 self._outages.forget_if_unawaited(self._address)
+
+    async def _wait_as_told(self, failure: ProviderError) -> None:
+        """Another request's answer ends an outage, but not this one's `retry-after`."""
+        if (left := self._not_before - trio.current_time()) > 0:
+            provider, resume_at = self._connection.provider.name, now_ms() + int(left * 1000)
+            wait = Wait("provider", now_ms(), provider, resume_at, failure.problem)
+            self._host.display.show_wait(wait)
+            await self._outages.wait_until(self._not_before, self._host.model.is_outdated)
 
     async def _try(self, quietly: bool) -> tuple[Completion, float | None]:
         """A probe is sent `quietly`: the wait shows until the answer begins."""
@@ -129,6 +140,7 @@ class Attempts:
         if host.limits.detached and known and self._span.first_token_ms is None:
             if trio.current_time() - self._began + (error.retry_after or 0) > MAX_OUTAGE_S:
                 raise error
+            self._not_before = trio.current_time() + (error.retry_after or 0)
             outages.note_failure(self._address, error, was_probe)
             host.trace.note(self._span)
             return None

@@ -130,6 +130,20 @@ def test_a_wrong_key_or_address_fails_detached_work_at_once(core, project, model
     assert session.wait()["problem"]["code"] == "provider_unreachable"
 
 
+def test_another_requests_answer_does_not_cut_a_retry_after_short(core, project, model, clock):
+    limited, other = core.session(project), core.session(project)
+    model.add(Failure(429, headers={"retry-after": "120"}))
+    send_detached(limited)
+    until(lambda: limited.status()["activity"]["wait"])
+    for _ in range(3):
+        assert other.turn("Go", Reply("Ok"))["outcome"] == "completed"
+    assert len(model.requests) == 4
+    assert limited.status()["activity"]["wait"]["resume_at"] > time.time() * 1000
+    model.add(Reply("At last"))
+    core.in_core(clock.jump, 120)
+    assert limited.wait()["outcome"] == "completed"
+
+
 def test_a_request_that_always_fails_holds_no_other_back(core, project, model):
     model.responder = lambda request: (
         Failure(500) if "Poison" in str(request["messages"]) else Reply("Ok")
