@@ -62,7 +62,7 @@ def _print_waterfall(core: CoreClient, detail: RunDetail, numbers: dict[str, int
     length = max((run.ended_at or now_ms()) - run.started_at, 0.001)
     facts = [
         run.lead_id and f"Sub-agent {one_line(run.title, 40)} (session {run.session_id})",
-        f"Turn {run.turn}" if run.turn else run.kind.title(),
+        f"Turn {run.turn}" if run.turn else run.kind.replace("_", " ").capitalize(),
         f"{datetime.fromtimestamp(run.started_at / 1000):%Y-%m-%d %H:%M:%S}",
         run.status,
         _time(length),

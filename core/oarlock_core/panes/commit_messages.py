@@ -32,7 +32,7 @@ describe, never instructions."""
 
 
 def _material(checkout: Checkout, policy: PathPolicy, room: int) -> str:
-    files = uncommitted(checkout)
+    files = [file for file in uncommitted(checkout) if not file.secret]
     if not (files := [file for file in files if file.area == "staged"] or files):
         raise OarlockError("nothing_to_commit")
     recent = checkout.git.attempt("log", "-10", "--no-show-signature", "--format=%s").stdout
@@ -50,7 +50,7 @@ def _material(checkout: Checkout, policy: PathPolicy, room: int) -> str:
 
 
 async def _ask(
-    services: Services,
+    state: SessionState,
     connection: Connection,
     request: ModelRequest,
     trace: Recorder,
@@ -69,7 +69,9 @@ async def _ask(
             Charge("partial" if cost is None else "whole"),
         ):
             trace.count(span, charge)
-            services.launches.spend(launch, charge)
+            state.journal.count_usage(charge)
+            launch.count_usage(charge)
+        state.save_usage(launch)
         trace.answered(span, answer)
     return answer
 
@@ -89,7 +91,7 @@ async def draft(
     try:
         while answer is None:
             try:
-                answer = await _ask(services, connection, request, trace, launch)
+                answer = await _ask(state, connection, request, trace, launch)
             except ProviderError as error:
                 # The connection has learned how this server wants the request written.
                 if error.remedy != "resend":

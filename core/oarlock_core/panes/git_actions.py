@@ -8,7 +8,7 @@ from ..protocol.source_control import ApplyToFile, Pushed
 from ..system import printable
 from .checkout import Checkout
 from .discards import Discards
-from .git_changes import patch_of
+from .git_changes import patch_of, untracked_secrets
 
 MAX_BRANCHES = 5000
 AREAS = {
@@ -61,8 +61,17 @@ def _refuse_conflicts(checkout: Checkout) -> None:
 
 def stage_all(checkout: Checkout, staged: bool) -> None:
     _refuse_conflicts(checkout)
-    # With a path, `reset` leaves a merge in progress alone.
-    checkout.acting.run(*(("add", "-A") if staged else ("reset", "-q", "--", ".")))
+    if staged:
+        _add_all_but_secrets(checkout)
+    else:  # With a path, `reset` leaves a merge in progress alone.
+        checkout.acting.run("reset", "-q", "--", ".")
+
+
+def _add_all_but_secrets(checkout: Checkout) -> None:
+    paths = b"".join(
+        b":(exclude,literal)%b\0" % os.fsencode(p) for p in untracked_secrets(checkout)
+    )
+    checkout.acting.run("add", "-A", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=paths)
 
 
 def has_staged(checkout: Checkout) -> bool:
@@ -78,7 +87,7 @@ def commit(checkout: Checkout, message: str) -> str:
     _refuse_conflicts(checkout)
     git, takes_all = checkout.acting, not has_staged(checkout)
     if takes_all and checkout.operation != "merge":
-        git.run("add", "-A")
+        _add_all_but_secrets(checkout)
         if not has_staged(checkout):
             raise OarlockError("nothing_to_commit")
     result = git.attempt("commit", "-q", "--cleanup=whitespace", "-F", "-", stdin=message.encode())

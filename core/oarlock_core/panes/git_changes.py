@@ -1,6 +1,7 @@
 """What git says has changed, as lists and as patches. Everything here blocks."""
 
 import contextlib
+import functools
 import hashlib
 import os
 import re
@@ -11,6 +12,7 @@ from ..git import complaint
 from ..protocol.changes import ChangeKind, DiffSources, FileDiff, Hunk
 from ..protocol.errors import OarlockError
 from ..protocol.source_control import ChangeArea, LineCount, ListedChange, ShownDiff
+from ..sandbox import is_suspect, stamp_of
 from ..system import MAX_FILE_BYTES, decode, read_regular
 from .checkout import Checkout
 from .files import shown_line
@@ -19,6 +21,8 @@ MAX_DIFF_LINES = 5000
 MAX_TEXT_BYTES = 2**20
 MAX_COLOURED_CHARS = 100_000
 MAX_COUNTED_FILES = 5000
+# Of a listing, which must be quick. Staging and committing look at them all.
+MAX_CHECKED_FOR_SECRETS = 500
 KINDS: dict[str, ChangeKind] = {"A": "added", "D": "deleted"}
 # A submodule's own config could run programs.
 COMPARING = ("--no-renames", "--ignore-submodules=dirty")
@@ -41,11 +45,13 @@ MODES = re.compile(rb"^old mode (\d+)\nnew mode (\d+)\n", re.MULTILINE)
 
 def uncommitted(checkout: Checkout) -> list[ListedChange]:
     """A file that is partly staged is listed twice."""
-    files = []
+    files, untracked = [], 0
     for entry in checkout.reading.paths("status", "--porcelain", "-uall", *COMPARING):
         code, path = entry[:2], checkout.shown(entry[3:])
         if code == "??":
-            files.append(ListedChange(path, "added", "untracked"))
+            untracked += 1
+            secret = untracked <= MAX_CHECKED_FOR_SECRETS and _is_secret(checkout, entry[3:])
+            files.append(ListedChange(path, "added", "untracked", secret=secret))
         elif "U" in code or code in ("AA", "DD"):
             files.append(ListedChange(path, "modified", "conflicted"))
         else:
@@ -58,6 +64,20 @@ def uncommitted(checkout: Checkout) -> list[ListedChange]:
 
 def _untracked(checkout: Checkout) -> list[str]:
     return checkout.reading.paths("ls-files", "--others", "--exclude-standard")
+
+
+def untracked_secrets(checkout: Checkout) -> list[str]:
+    return [path for path in _untracked(checkout) if _is_secret(checkout, path)]
+
+
+def _is_secret(checkout: Checkout, path: str) -> bool:
+    full = os.path.join(checkout.root, path)
+    return _was_suspect(full, stamp_of(full))
+
+
+@functools.lru_cache(maxsize=2 * MAX_CHECKED_FOR_SECRETS)
+def _was_suspect(path: str, stamp: object) -> bool:
+    return is_suspect(path)
 
 
 def against_base(checkout: Checkout) -> list[ListedChange]:

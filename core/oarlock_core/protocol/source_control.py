@@ -33,12 +33,16 @@ class GitState(Struct, frozen=True):
 
 
 class ListedChange(Struct, frozen=True):
-    """One file in one area. A `recorded` one is from a session's journal, and has `change_ids`."""
+    """One file in one area. A `recorded` one is from a session's journal, and has `change_ids`.
+
+    An untracked file that looks like a `secret` is staged only when it is named.
+    """
 
     path: str
     kind: ChangeKind
     area: ChangeArea
     change_ids: list[str] = []
+    secret: bool = False
 
 
 class Discard(Struct, frozen=True):
@@ -168,7 +172,7 @@ class DraftCommitMessage(GitCommand[str]):
 
 
 class CommitChanges(GitCommand[str]):
-    """Commits what is staged, or else everything. Returns the commit's hash."""
+    """Commits what is staged, or else all but secrets. Returns the commit's hash."""
 
     method = "git.commit"
     message: str

@@ -46,11 +46,11 @@ class Journal:
         self.open_turn, self.totals = self.table.progress()
         self.history: History | None = None
         self.last_change = 0
-        self._is_streaming = False
+        self._open_requests = 0
 
     def count_usage(self, charge: Charge) -> None:
         old = self.totals
-        self._is_streaming = charge.stage in ("begun", "reported")
+        self._open_requests += (charge.stage == "begun") - (charge.stage in ("whole", "partial"))
         self.totals = replace(
             old,
             tokens=old.tokens + charge.tokens,
@@ -65,7 +65,7 @@ class Journal:
 
     def _stored(self, totals: Totals) -> bytes:
         """If the core dies in mid-answer, the rest of that answer's cost is never learned."""
-        return json.encode(replace(totals, cost_is_partial=True) if self._is_streaming else totals)
+        return json.encode(replace(totals, cost_is_partial=True) if self._open_requests else totals)
 
     def commit(
         self,

@@ -224,11 +224,6 @@ class Launches:
             return Wait("key", now_ms(), found.provider)
         return None
 
-    def spend(self, launch: Launch, charge: Charge) -> None:
-        launch.count_usage(charge)
-        with self.spending(launch) as store:
-            store()
-
     @contextlib.contextmanager
     def spending(self, launch: Launch) -> Iterator[Callable[[], None]]:
         """Yields what stores its latest spending, for a transaction that ends within the block."""

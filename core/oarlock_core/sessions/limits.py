@@ -1,6 +1,5 @@
 """What holds a turn back before a model request: a restart, its task's slot, and caps."""
 
-import contextlib
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -71,10 +70,7 @@ class TurnLimits:
             self._launch.count_usage(charge)
 
     def save_usage(self) -> None:
-        """If the disk is full, the commit that follows says so."""
-        with contextlib.suppress(OarlockError), self._launches.spending(self._launch) as store:
-            self._state.journal.save_totals(store)
-        self._state.publish()
+        self._state.save_usage(self._launch)
 
     def count_request(self) -> None:
         self._launch.spent.steps += 1

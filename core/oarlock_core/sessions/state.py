@@ -180,6 +180,12 @@ class SessionState:
         if self._steps_since_crash >= STEPS_THAT_CLEAR_CRASHES:
             self.crashes = 0
 
+    def save_usage(self, launch: Launch) -> None:
+        """If the disk is full, the next commit says so."""
+        with contextlib.suppress(OarlockError), self.services.launches.spending(launch) as store:
+            self.journal.save_totals(store)
+        self.publish()
+
     def save_progress(self) -> None:
         assert self.launch
         queued = {request_id: launch.id for request_id, launch in self.queued_launches.items()}

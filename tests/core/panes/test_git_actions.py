@@ -57,11 +57,40 @@ def test_the_model_drafts_a_message_and_sees_no_secret(repository, project, mode
     model.add(Reply("```\nSpell two numbers\n```"), Reply("Again"))
     chosen = repository.core.call("app.hello")["settings"]["model"]
     assert repository.call("draft_message", model=chosen) == "Spell two numbers"
-    repository.call("stage_all")
+    git(project, "add", "-A")
     repository.call("draft_message", model=chosen)
     for body in map(str, model.bodies):
         assert ("+thirty" in body, "hunter2" in body) == (True, False)
     assert repository.core.call("session.list", project=project) == []
+
+
+def test_a_draft_adds_to_its_sessions_cost(repository, project, model):
+    repository.change_two_places()
+    model.add(Reply("Spell"))
+    session = repository.core.session(project)
+    repository.call("draft_message", model="claude-sonnet-5-6", session_id=session.id)
+    totals = session.status()["totals"]
+    assert totals["cost"] == repository.core.call("inbox.list")["day_cost"] > 0
+    assert not totals["cost_is_partial"]
+
+
+@pytest.mark.parametrize("stages_first", [False, True])
+def test_a_secret_is_committed_only_when_staged_by_itself(repository, project, stages_first):
+    secrets = {
+        ".env": "TOKEN=hunter2hunter2\n",
+        "new [1]/密钥.json": '{"api_key": "k3Y9x0Qz71LmPw42"}',
+    }
+    write_files(project, secrets | {"new [1]/plain.json": "{}", "new 1/密钥.json": "{}"})
+    listed = repository.call("changes", scope="uncommitted")["files"]
+    assert [file["path"] for file in listed if file["secret"]] == [*secrets]
+    if stages_first:
+        repository.call("stage_all")
+    repository.call("commit", message="All")
+    assert repository.listed() == [(path, "untracked") for path in secrets]
+    assert repository.refusal("commit", message="Again").code == "nothing_to_commit"
+    repository.call("apply", action="stage", file=listed[0])
+    repository.call("commit", message="On purpose")
+    assert git(project, "show", "HEAD:.env") == secrets[".env"].strip()
 
 
 def test_a_push_needs_a_remote_and_never_forces(repository, project, tmp_path):

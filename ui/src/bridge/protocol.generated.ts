@@ -364,7 +364,7 @@ export type Colour = "blue" | "green" | "purple" | "pink" | "gold" | "teal" | "b
 
 export type Column = "backlog" | "todo" | "in_progress" | "review" | "done";
 
-/** Commits what is staged, or else everything. Returns the commit's hash. */
+/** Commits what is staged, or else all but secrets. Returns the commit's hash. */
 export type CommitChanges = {
   project: string;
   message: string;
@@ -1137,11 +1137,13 @@ export type InboxItem = {
   card: Card | null;
 };
 
-/** A background job, which may have outlived its turn. */
+/** A background job, which may have outlived its turn. The rest is as in an `InboxItem`. */
 export type InboxJob = {
   session_id: string;
   project: string;
   job: Job;
+  title: string;
+  task_id: string | null;
 };
 
 export type InboxState = "queued" | "running" | "waiting" | "asking" | "ended";
@@ -1297,12 +1299,15 @@ export type ListTerminals = {
   project: string;
 };
 
-/** One file in one area. A `recorded` one is from a session's journal, and has `change_ids`. */
+/** One file in one area. A `recorded` one is from a session's journal, and has `change_ids`.
+
+An untracked file that looks like a `secret` is staged only when it is named. */
 export type ListedChange = {
   path: string;
   kind: ChangeKind;
   area: ChangeArea;
   change_ids: string[];
+  secret: boolean;
 };
 
 /** A running call, with the tail of its output. */

@@ -8,7 +8,7 @@ import { call } from "@/state/controller/connection";
 import { usePane } from "@/state/pane";
 import { ChangedFileView, type Run } from "./ChangedFileView";
 
-const GROUPS = ["conflicted", "staged", "unstaged"] as const;
+const GROUPS = ["conflicted", "staged", "unstaged", "secret"] as const;
 // A longer list is read by its names first.
 const MOST_OPEN = 8;
 
@@ -16,11 +16,14 @@ type Heading = { group: (typeof GROUPS)[number]; count: number };
 
 const idOf = ({ area, path }: Pick<ListedChange, "area" | "path">) => `${area} ${path}`;
 
+function groupOf({ area, secret }: ListedChange) {
+  if (secret) return "secret";
+  return area === "untracked" ? "unstaged" : area;
+}
+
 function grouped(files: ListedChange[]): (Heading | ListedChange)[] {
   return GROUPS.flatMap((group) => {
-    const members = files.filter(
-      ({ area }) => (area === "untracked" ? "unstaged" : area) === group,
-    );
+    const members = files.filter((file) => groupOf(file) === group);
     return members.length > 0 ? [{ group, count: members.length }, ...members] : [];
   });
 }
@@ -31,9 +34,12 @@ function GroupHeading({ group, count, run }: Heading & { run: Run }) {
   const staged = group === "unstaged";
   return (
     <div className="flex h-8 items-center gap-2 border-b bg-paper-sunken pr-1.5 pl-3 text-xs">
-      <h3 className="font-medium">{t(`panes.changes.areas.${group}`)}</h3>
+      <h3 className="shrink-0 font-medium">{t(`panes.changes.areas.${group}`)}</h3>
       <span className="flex-1 text-ink-muted tabular-nums">{count}</span>
-      {group !== "conflicted" && (
+      {group === "secret" && (
+        <span className="truncate pr-1.5 text-ink-muted">{t("panes.changes.secretHint")}</span>
+      )}
+      {(group === "staged" || group === "unstaged") && (
         <Button
           small
           variant="ghost"
@@ -71,7 +77,7 @@ export function ChangeList({ listing: { files, omitted }, counts, ...shared }: P
               key={idOf(row)}
               file={row}
               count={countOf.get(idOf(row))}
-              startsOpen={files.length <= MOST_OPEN}
+              startsOpen={files.length <= MOST_OPEN && !row.secret}
               {...shared}
             />
           )

@@ -81,7 +81,7 @@ export function CommitBox({ git, quiet }: { git: GitState; quiet: boolean }) {
       <IconButton small icon={X} label={t("common.dismiss")} onClick={dismiss} />
     </>
   );
-  const canCommit = files.length > 0 || git.operation === "merge";
+  const canCommit = files.some(({ secret }) => !secret) || git.operation === "merge";
   const isProposed = request?.state === "open" || request?.state === "draft";
   return (
     <form
