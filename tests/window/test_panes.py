@@ -61,6 +61,7 @@ def test_from_a_request_to_a_pull_request(open_window, model, project, env, tmp_
         Reply(f"The title is set in src/main.js:3. See it at {address}"),
     )
     window.turn("Rename the shop")
+    expect(window.transcript.get_by_text("background", exact=True)).to_be_visible()
     assert "Green tea shop" in last_request(model)
 
     # Vite tells a page only of the edits that come after it has connected.

@@ -79,6 +79,9 @@ class Board:
     def task_of(self, session_id: str) -> str | None:
         return self._task_store.tasks.of_session(session_id)
 
+    def project_of(self, task_id: str) -> str:
+        return self._task_store.project_of(self._task_store.tasks.get(task_id))
+
     def launch_turn(self, session_id: str, launch: Launch) -> None:
         if task_id := self.task_of(session_id):
             self._merges.cancel(task_id)

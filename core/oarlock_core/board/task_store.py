@@ -147,9 +147,13 @@ class TaskStore:
             raise OarlockError("repository_missing", path=path)
         return repository
 
+    def project_of(self, task: Task) -> str:
+        """The folder that the user knows, where a worktree is one that they never chose."""
+        repository = self.projects.repository(task.repository_id)
+        return repository.checkout or repository.common_dir
+
     def inbox_item(self, task: Task, state: InboxState, at: int, detached: bool) -> InboxItem:
-        card, repository = task.card, self.projects.repository(task.repository_id)
-        project, work = repository.checkout or repository.common_dir, card.work
+        card, project, work = task.card, self.project_of(task), task.card.work
         about = card.title, project, at, detached, work.session_id if work else None, card.id
         return InboxItem(ending_id(card.id), state, *about, wait=work.wait if work else None)
 

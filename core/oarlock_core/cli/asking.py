@@ -59,11 +59,11 @@ CAUSES = {
 }
 DIFF_COLOURS = {"+": "green", "-": "red"}
 CAPS: dict[CapKind, str] = {
-    "cost": "This has cost ${limit}. Go on for ${more} more?",
+    "cost": "This has reached its cap of ${limit}. Go on for ${more} more?",
     "tokens": "This has used {limit} tokens of unknown price. Go on for {more} more?",
     "steps": "This has made {limit} model requests. Go on for {more} more?",
     "minutes": "This has run for {limit} minutes. Go on for {more} more?",
-    "day_cost": "Today's work has cost ${limit}. Go on for ${more} more?",
+    "day_cost": "Today's work has reached its cap of ${limit}. Go on for ${more} more?",
     "failures": "Every call has failed for {limit} steps in a row. Go on?",
 }
 ColouredLine = tuple[str, str | None]

@@ -38,7 +38,8 @@ def show_status(as_json: bool) -> int:
             _show_item(item)
         for each in inbox.jobs:
             about = f"{one_line(each.job.command, 60)}  ({os.path.basename(each.project)})"
-            say(f"{'background':<11}  {each.session_id:<16}  {about}")
+            name = f"task {each.task_id}" if each.task_id else each.session_id
+            say(f"{'background':<11}  {name:<16}  {about}")
         if not (live or inbox.jobs):
             say("Nothing is running.")
         if ended:

@@ -54,11 +54,13 @@ class InboxItem(Struct, frozen=True):
 
 
 class InboxJob(Struct, frozen=True):
-    """A background job, which may have outlived its turn."""
+    """A background job, which may have outlived its turn. The rest is as in an `InboxItem`."""
 
     session_id: str
     project: str
     job: Job
+    title: str = ""
+    task_id: str | None = None
 
 
 class Inbox(Struct, frozen=True):

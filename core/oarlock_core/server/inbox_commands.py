@@ -26,7 +26,7 @@ async def handle_inbox_command(
             endings = map(board.with_card, services.store.endings.all())
             items = [*_live_items(sessions, board), *endings]
             cost = services.launches.day_cost(), services.launches.day_costs_more()
-            return Inbox(items, *cost, _jobs(sessions))
+            return Inbox(items, *cost, _jobs(sessions, board))
         case inbox.DismissEndings():
             services.inbox.dismiss(command.ids)
         case inbox.StopAll():
@@ -35,7 +35,7 @@ async def handle_inbox_command(
             async with trio.open_nursery() as nursery:
                 for session in turns:
                     nursery.start_soon(session.stop_keeping_queue)
-            jobs = _jobs(sessions)
+            jobs = _jobs(sessions, board)
             async with trio.open_nursery() as nursery:
                 for each in jobs:
                     nursery.start_soon(_stop_job, sessions, each)
@@ -45,9 +45,14 @@ async def handle_inbox_command(
     return None
 
 
-def _jobs(sessions: Sessions) -> list[InboxJob]:
-    states = (session.state for session in sessions.loaded())
-    return [InboxJob(s.info.id, s.info.project, job) for s in states for job in s.feed.status.jobs]
+def _jobs(sessions: Sessions, board: Board) -> list[InboxJob]:
+    jobs = []
+    for state in (session.state for session in sessions.loaded()):
+        for job in state.feed.status.jobs:
+            info, task_id = state.info, board.task_of(state.info.id)
+            project = board.project_of(task_id) if task_id else info.project
+            jobs.append(InboxJob(info.id, project, job, info.title, task_id))
+    return jobs
 
 
 async def _stop_job(sessions: Sessions, listed: InboxJob) -> None:

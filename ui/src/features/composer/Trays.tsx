@@ -57,9 +57,9 @@ export function Jobs({ sessionId }: { sessionId: string }) {
   return (
     <Tray label={t("jobs.label")}>
       {jobs.map(({ id, command, ports }) => (
-        <li key={id} className={ROW}>
+        <li key={id} className={`${ROW} h-auto! flex-wrap gap-y-0 py-1`}>
           <SquareTerminal className="text-status-success" />
-          <span title={inert(command)} className="flex-1 truncate font-mono text-xs">
+          <span title={inert(command)} className="min-w-32 flex-1 truncate font-mono text-xs">
             {inert(command)}
           </span>
           {ports.map((port) => (

@@ -1,4 +1,5 @@
 import { SquareTerminal } from "lucide-react";
+import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { Button } from "@/components/Button";
 import { FailureNotice } from "@/features/shell/Failures";
@@ -12,9 +13,9 @@ import { InboxSection } from "./InboxSection";
 
 function JobRow({ placed }: { placed: PlacedJob }) {
   const { t } = useTranslation();
-  const { job, session_id, machine } = placed;
+  const { job, session_id, task_id, title, machine } = placed;
   const project = projectLabel(useProjectsOf(machine), placed.project);
-  const facts = [useMachineName(machine), inert(project), ...job.ports.map((port) => `:${port}`)];
+  const facts = [useMachineName(machine), inert(project), task_id && `#${task_id}`, inert(title)];
   const { busy, failure, run } = useAction();
   const command = inert(job.command);
   const stop = () => run(() => stopJob(session_id, job.id, machine));
@@ -26,7 +27,7 @@ function JobRow({ placed }: { placed: PlacedJob }) {
           <p title={command} className="truncate font-mono text-xs leading-5">
             {command}
           </p>
-          <p className="text-ink-muted text-xs tabular-nums">{facts.filter(Boolean).join(" · ")}</p>
+          <p className="truncate text-ink-muted text-xs">{facts.filter(Boolean).join(" · ")}</p>
         </div>
         <div className="flex shrink-0 items-center gap-1">
           <Button small variant="ghost" disabled={busy} onClick={stop}>
@@ -43,10 +44,10 @@ function JobRow({ placed }: { placed: PlacedJob }) {
 }
 
 /** The background commands of every session, which may have outlived their turns. */
-export function InboxJobs({ jobs }: { jobs: PlacedJob[] }) {
+export function InboxJobs({ jobs, action }: { jobs: PlacedJob[]; action: ReactNode }) {
   const { t } = useTranslation();
   return (
-    <InboxSection title={t("jobs.label")}>
+    <InboxSection title={t("jobs.label")} action={action}>
       {jobs.map((each) => (
         <JobRow key={`${each.machine} ${each.session_id} ${each.job.id}`} placed={each} />
       ))}

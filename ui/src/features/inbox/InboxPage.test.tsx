@@ -108,9 +108,9 @@ test("a job that outlived its turn is listed, and can be stopped", async () => {
     items: [],
     day_cost: 0,
     day_cost_is_partial: false,
-    jobs: [{ session_id: "a", project: "/work/shop", job }],
+    jobs: [{ session_id: "a", project: "/work/shop", job, title: "Serve", task_id: "7" }],
   });
-  expect(find("[data-inbox=job]").textContent).toContain("npm run devshop · :5173");
+  expect(find("[data-inbox=job]").textContent).toContain("npm run devshop · #7 · Serve");
   click("Stop");
   expect((await app.take("job.stop")).params).toEqual({ session_id: "a", job_id: "1" });
 });

@@ -95,7 +95,7 @@ function StopAll({ items, jobs }: { items: PlacedItem[]; jobs: PlacedJob[] }) {
           onClose={() => setAsking(false)}
           action={() => stopAll([...items, ...jobs])}
         >
-          <p>{t("inbox.stopAllBody", { count: items.length })}</p>
+          {items.length > 0 && <p>{t("inbox.stopAllBody", { count: items.length })}</p>}
           {jobs.length > 0 && <p>{t("inbox.stopAllJobs", { count: jobs.length })}</p>}
         </ActionDialog>
       )}
@@ -151,6 +151,8 @@ function Groups() {
   const having = (...states: PlacedItem["state"][]) =>
     states.flatMap((state) => oldestFirst.filter((item) => item.state === state));
   const ended = having("ended").reverse();
+  const working = having("waiting", "running", "queued");
+  const stopAllButton = <StopAll items={items.filter(isOpen)} jobs={jobs} />;
   // The summary moves the cards down when it appears.
   const above = ended.length > 0 ? 1 : 0;
   const dismissAll = (
@@ -166,12 +168,8 @@ function Groups() {
         items={having("asking")}
         below={(item, index) => firstPrompt(item, index + above)}
       />
-      <Group
-        title={t("inbox.working")}
-        items={having("waiting", "running", "queued")}
-        action={<StopAll items={items.filter(isOpen)} jobs={jobs} />}
-      />
-      <InboxJobs jobs={jobs} />
+      <Group title={t("inbox.working")} items={working} action={stopAllButton} />
+      <InboxJobs jobs={jobs} action={working.length === 0 && stopAllButton} />
       <Group title={t("inbox.ended")} items={ended} action={dismissAll} />
     </>
   );

@@ -21,7 +21,7 @@ import { historyOf, isBusy, viewOf } from "@/state/selectors";
 import { useApp } from "@/state/store";
 import { type Call, hasFailed } from "@/state/transcript";
 import { CallBody } from "./CallBody";
-import { commandOf } from "./parse";
+import { commandOf, jobOf } from "./parse";
 
 const BOX = "divide-y overflow-hidden rounded-lg border bg-surface";
 
@@ -101,6 +101,14 @@ function Outcome({ result }: { result: ToolResult }) {
   );
 }
 
+function JobBadge({ result }: { result: Call["result"] }) {
+  const { t } = useTranslation();
+  const { key } = usePane();
+  const job = result && jobOf(result.text);
+  const runs = useApp((state) => viewOf(state, key).status.jobs.some(({ id }) => id === job));
+  return <Badge>{t(job && !runs ? "tools.backgroundEnded" : "tools.background")}</Badge>;
+}
+
 export const CallRow = memo(function CallRow({
   call,
   result,
@@ -154,7 +162,7 @@ export const CallRow = memo(function CallRow({
               )
             )}
             {result?.diff && <LineCounts added={result.diff.added} removed={result.diff.removed} />}
-            {call.input.background === true && <Badge>{t("tools.background")}</Badge>}
+            {call.input.background === true && <JobBadge result={result} />}
           </FoldToggle>
           <span className="flex shrink-0 items-center gap-2 text-ink-muted text-xs tabular-nums">
             {result ? <Outcome result={result} /> : <Progress call={call} />}

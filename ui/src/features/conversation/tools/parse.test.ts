@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { commandOf, splitInterruption, withoutExitNote } from "./parse";
+import { commandOf, jobOf, splitInterruption, withoutExitNote } from "./parse";
 
 test.each([
   ["out\n[Interrupted before it finished, by the user or at their time cap.]", "out", "stopped"],
@@ -15,4 +15,10 @@ test("a command shows its folder, and its output no note to the model", () => {
   expect(commandOf({ command: "ls", workdir: "src" })).toBe("cd src && ls");
   expect(commandOf({ command: "ls", cwd: "." })).toBe("ls");
   expect(withoutExitNote("up\n[running in the background as job-1]")).toBe("up\n");
+});
+
+test("a job's id is read from Oarlock's own note, which follows the output", () => {
+  const note = (id: string) => `[running in the background as ${id}]`;
+  expect(jobOf(`${note("job-echoed")}\n${note("job-1a2b")}`)).toBe("job-1a2b");
+  expect(jobOf("[exit code 1]")).toBeUndefined();
 });

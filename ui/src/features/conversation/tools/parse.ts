@@ -59,3 +59,8 @@ export function commandOf(input: Record<string, unknown>): string {
   const place = typeof folder === "string" && !/^(\.\/?)?$/.test(folder) ? `cd ${folder} && ` : "";
   return place + String(input.command ?? "");
 }
+
+/** The id of the background job that a command's result says it started. */
+export function jobOf(text: string): string | undefined {
+  return [...text.matchAll(/^\[running in the background as (job-\w+)/gm)].at(-1)?.[1];
+}
