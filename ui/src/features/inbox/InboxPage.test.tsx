@@ -111,6 +111,6 @@ test("a job that outlived its turn is listed, and can be stopped", async () => {
     jobs: [{ session_id: "a", project: "/work/shop", job, title: "Serve", task_id: "7" }],
   });
   expect(find("[data-inbox=job]").textContent).toContain("npm run devshop · #7 · Serve");
-  click("Stop");
+  find("[data-inbox=job] button").click();
   expect((await app.take("job.stop")).params).toEqual({ session_id: "a", job_id: "1" });
 });
