@@ -28,8 +28,9 @@ def endless(model):
 
 def spend(core, session, tokens=0, cost=None):
     """As if the running turn had had such an answer."""
-    launch = core.core.sessions.get(session.id).state.launch
-    core.in_core(core.core.services.launches.spend, launch, Charge("reported", tokens, cost))
+    state = core.core.sessions.get(session.id).state
+    core.in_core(state.launch.count_usage, Charge("reported", tokens, cost))
+    core.in_core(state.save_usage, state.launch)
 
 
 @pytest.mark.usefixtures("endless")
