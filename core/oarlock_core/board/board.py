@@ -23,7 +23,6 @@ from . import merging, messages
 from .checks import Checks
 from .commits import repository_git
 from .delegation import Delegation
-from .dependencies import numbered
 from .fields import create_task, edit_task, repository_in
 from .finishing import Finishing
 from .folders import Folders
@@ -170,8 +169,7 @@ class Board:
         async with self._finishing.quiet(
             task_id := self._task_store.tasks.get(task_id).card.id
         ) as task:
-            if earlier := folders.unmerged_inheritance(task):
-                raise OarlockError("merge_after", tasks=numbered(earlier))
+            folders.require_inheritance_merged(task)
             if not (await folders.scan(task_id)).changes.files:
                 raise OarlockError("nothing_to_propose")
             words = message.replace("\0", "").strip() or messages.brief(task)
@@ -311,6 +309,7 @@ class Board:
             case board.DraftMerge():
                 changes = await self._folders.review(task_id)
                 task = task_store.tasks.get(task_id)
+                self._folders.require_inheritance_merged(task)
                 unsure = self._folders.unsure_files(task, changes.files)
                 sure = [file for file in changes.files if file.path not in unsure]
                 return board.MergeDraft(changes, messages.commit_message(task, sure), unsure)

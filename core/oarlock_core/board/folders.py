@@ -77,11 +77,12 @@ class Folders:
         where = task.place, Path(repository.common_dir), self._scratch(task.card.id)
         return WorkingCopy(*where, touched, checkout, adopted)
 
-    def unmerged_inheritance(self, task: Task) -> list[str]:
-        """The tasks whose work it started from, and that have yet to be merged."""
+    def require_inheritance_merged(self, task: Task) -> None:
+        """Raises if a task whose work it started from has yet to be merged."""
         inherited = task.place.inherited if task.place else []
         ids = dict.fromkeys(each.task_id for each in inherited if not each.merge_commit)
-        return list(filter(self._task_store.tasks.exists, ids))
+        if earlier := list(filter(self._task_store.tasks.exists, ids)):
+            raise OarlockError("merge_after", tasks=dependencies.numbered(earlier))
 
     def unsure_files(self, task: Task, files: list[TaskFile]) -> list[str]:
         if not task.in_checkout:

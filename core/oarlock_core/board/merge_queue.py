@@ -20,7 +20,6 @@ from ..sessions import Launch, Services, problem_of
 from ..system import printable, use_environ
 from . import commits, merging, messages
 from .checks import Checks
-from .dependencies import numbered
 from .finishing import Finishing
 from .folders import Folders, count_lines
 from .merging import Candidate
@@ -173,8 +172,7 @@ class MergeQueue:
             return
         if order.tree and order.tree != seen.changes.tree:
             raise OarlockError("task_changed")
-        if earlier := folders.unmerged_inheritance(task):
-            raise OarlockError("merge_after", tasks=numbered(earlier))
+        folders.require_inheritance_merged(task)
         await in_thread(merging.refuse_unfinished, working_copy, seen)
         if not files:
             found = await in_thread(merging.merged_by_hand, working_copy, seen)

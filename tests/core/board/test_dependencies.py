@@ -20,7 +20,8 @@ def test_a_task_starts_from_the_results_before_it_and_merges_after_them(board, r
     assert (last.settle(), root.verified) == ("ready", True)
     assert (last.folder / "all").read_text().split() == ["v2", "v2", "v3"]
     assert (paths(left), paths(last)) == (["app.txt", "left"], ["all"])
-    assert refusal(left.call, "task.merge").params == {"tasks": f"#{root.id}"}
+    for method in ("task.draft_merge", "task.merge"):
+        assert refusal(left.call, method).params == {"tasks": f"#{root.id}"}
 
     for task in (root, right, left, last):
         task.call("task.merge")
