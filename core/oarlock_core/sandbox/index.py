@@ -84,6 +84,8 @@ class FolderIndex:
         # By each folder's relative path, which ends with a slash or is empty.
         self._listings: dict[str, ExaminedFolder] = {}
         self._findings: dict[str, Findings] = {}
+        # The few with links or an ignore file, so that a search need not look at them all.
+        self._in_layout: set[str] = set()
         self._trusts_watcher = False
 
     def expect_anything(self) -> None:
@@ -100,7 +102,7 @@ class FolderIndex:
                 self._drop(folder, keep=True)
             stale = dirty.folders | dirty.trees if dirty else set()
             if not self._listings:
-                self._findings, stale = {}, {""}
+                self._findings, self._in_layout, stale = {}, set(), {""}
             elif not (trusted and (dirty or self._limit)):
                 stale |= {folder for folder in self._listings if self._has_changed(folder)}
             self._scan(sorted(folder for folder in stale if folder in self._listings or not folder))
@@ -124,9 +126,9 @@ class FolderIndex:
         with self._lock:
             if top not in self._listings or self._listings[top].is_tool_folder:
                 return None
-            for path, listing in self._listings.items():
-                if (listing.links or listing.has_ignore_file) and path.startswith(top):
-                    place = path[len(top) :]
+            for path in sorted(self._in_layout):
+                if path.startswith(top):
+                    listing, place = self._listings[path], path[len(top) :]
                     layout.links += (place + name for name in listing.links)
                     layout.ignore_files += [f"{place}.gitignore"] * listing.has_ignore_file
         return layout
@@ -167,6 +169,7 @@ class FolderIndex:
                 if not (keep and current == folder):
                     del self._listings[current]
                     self._findings.pop(current, None)
+                    self._in_layout.discard(current)
 
     def _scan(self, folders: list[str]) -> None:
         pending, entries = deque(folders), 0
@@ -180,6 +183,8 @@ class FolderIndex:
             self._findings.pop(folder, None)
             if findings:
                 self._findings[folder] = findings
+            if listing.links or listing.has_ignore_file:
+                self._in_layout.add(folder)
             pending += sorted(below for below in listing.below if below not in self._listings)
             entries += len(listing.names)
 
