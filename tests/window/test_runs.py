@@ -114,7 +114,7 @@ def test_runs_are_listed_opened_and_lead_to_their_messages(own_env, model, proje
     )
     runs.close()
 
-    runs.open("4 model calls · 3 tool calls")
+    runs.open("4 model calls · 3 tool calls · $0.0")
     expect(runs.drawer).to_contain_text("Complete7 of 7 steps")
     runs.select("touch marker")
     expect(runs.rows.get_by_role("img", name="Approved by you")).to_be_visible()

@@ -45,9 +45,7 @@ test("it opens on what finished, what was refused and what is known of the cost"
     ended("b", { verified: true }, "7"),
     ended("c", { outcome: "failed", cost: null }),
   );
-  expect(find("dl").textContent).toBe(
-    "Finished2Did not finish1Calls refused1Cost, where known$2.00",
-  );
+  expect(find("dl").textContent).toBe("Finished2Did not finish1Calls refused1Cost≥$2.00");
   expect(find("[data-inbox=completed]").textContent).toContain("git push");
   expect(find("[data-inbox=verified]").textContent).toContain("#7");
 });

@@ -54,13 +54,13 @@ function WhileAway({ items }: { items: PlacedItem[] }) {
   const finished = endings.filter(({ outcome }) => outcome === "completed").length;
   const refused = endings.flatMap((ending) => ending.refused).length;
   const priced = endings.flatMap(({ cost }) => cost ?? []);
-  const cost = format.cost(priced.reduce((total, each) => total + each, 0));
+  const cost = priced.reduce((total, each) => total + each, 0);
   const partial = endings.some((ending) => ending.cost === null || ending.cost_is_partial);
   const figures = [
     ["finished", finished > 0 && format.count(finished)],
     ["unfinished", finished < endings.length && format.count(endings.length - finished)],
     ["refused", refused > 0 && format.count(refused)],
-    [partial ? "knownCost" : "cost", priced.length > 0 && cost],
+    ["cost", priced.length > 0 && format.cost(cost, partial)],
   ] as const;
   return (
     <section aria-label={t("inbox.away")} className="rounded-xl border bg-paper-sunken px-4 py-3">

@@ -41,6 +41,7 @@ function Card({ run, now, most, onOpen }: CardProps) {
     run.kind !== "rewind" && bareModel(run.model),
     counted && run.model_calls > 0 && t("runs.modelCalls", { count: run.model_calls }),
     counted && run.tool_calls > 0 && t("runs.toolCalls", { count: run.tool_calls }),
+    run.cost !== null && format.smallCost(run.cost, run.cost_is_partial),
   ];
   return (
     <button
