@@ -219,6 +219,7 @@ class Goal(Struct):
     cost: float | None = None
     cost_is_partial: bool = False
     earlier_cost: float = 0
+    earlier_cost_is_partial: bool = False
     launch_id: str | None = None
     task_id: str | None = None
     remarks: list[int] = []

@@ -45,7 +45,7 @@ def review_id(goal_id: str, task_id: str) -> str:
 
 def update_cost(goal: Goal, launch: Launch) -> None:
     goal.cost = goal.earlier_cost + launch.spent.cost or None
-    goal.cost_is_partial |= launch.cost_is_partial
+    goal.cost_is_partial = goal.earlier_cost_is_partial or launch.cost_is_partial
 
 
 def _is_unchanged(task: Task) -> bool:

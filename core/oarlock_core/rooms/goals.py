@@ -146,7 +146,8 @@ class Goals:
         goal.state, goal.mode = "running", "ask" if mode == "plan" else mode
         goal.model = self._tables.room(goal.room_id).model
         goal.reviewer = None if self._crew.roster.by_id("reviewer").archived else "reviewer"
-        goal.max_cost, goal.earlier_cost, goal.launch_id = cap, goal.cost or 0, launch.id
+        goal.max_cost, goal.launch_id = cap, launch.id
+        goal.earlier_cost, goal.earlier_cost_is_partial = goal.cost or 0, goal.cost_is_partial
         self._services.launches.save(launch)
         for card in (each for each in goal.cards if each.step != "landed"):
             card.step, card.problem, card.returns = "waiting", None, 0
