@@ -357,3 +357,24 @@ def test_cards_wait_for_others_and_say_what_keeps_them_from_merging(
     project.rename(project.with_name("moved"))
     page.evaluate("dispatchEvent(new Event('focus'))")
     expect(page.locator("main").get_by_role("button", name="Locate…")).to_be_visible()
+
+
+def test_a_merge_that_waits_for_another_is_offered_once_that_is_merged(
+    open_window, own_env, project, model
+):
+    make_repository(project, FILES)
+    window = open_window(project)
+    board = BoardPage(window)
+    with CoreProcess(model, own_env) as core:
+        client = BoardClient(core, project)
+        first = client.finished("Add a total", "echo 2 > total.txt")
+        client.finished("Copy the total", "cp total.txt copy.txt", after=[first.id])
+        window.button("Board").click()
+        expect(board.card("Copy")).to_contain_text("After #1")
+        board.open("Copy the total")
+        board.press(board.detail, "Merge")
+        expect(board.dialog).to_contain_text("Merge #1 first")
+        first.call("task.merge")
+        board.press(board.dialog, "Merge")
+        expect(board.card("Copy", "Done")).not_to_contain_text("After #1")
+    assert (project / "copy.txt").read_text() == "2\n"

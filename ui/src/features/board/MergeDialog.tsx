@@ -11,7 +11,7 @@ import { Path } from "@/components/Path";
 import { useFileLimit } from "@/features/changes/useFileLimit";
 import { DialogFailure, RestoredDraft } from "@/features/shell/ActionDialog";
 import { inert } from "@/lib/inert";
-import { mergeTask, resolveConflict, startTasks, stopTask } from "@/state/board";
+import { mergeTask, resolveConflict, startTasks, stopTask, useAwaited } from "@/state/board";
 import { useDraft } from "@/state/drafts";
 import { useAction } from "@/state/hooks";
 import { failureOf, query } from "@/state/queries";
@@ -91,7 +91,8 @@ type Props = { task: Task; reviewed?: string; onClose(): void; onDone(): void };
 export function MergeDialog({ task, reviewed, onClose, onDone }: Props) {
   const { t } = useTranslation();
   const { card, place } = task;
-  const found = useQuery(query("task.draft_merge", { task_id: card.id }));
+  const version = useAwaited(card);
+  const found = useQuery(query("task.draft_merge", { task_id: card.id }, { version }));
   const draft = useDraft(`task/${card.id}/merge`, { message: found.data?.message ?? "" });
   const { message } = draft.fields;
   const [squash, setSquash] = useState(true);

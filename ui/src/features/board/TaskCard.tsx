@@ -8,7 +8,7 @@ import { numbered, PriorityMark, WorkStatus } from "@/features/cards/marks";
 import { Assignee } from "@/features/rooms/people";
 import { cx } from "@/lib/cx";
 import { inert } from "@/lib/inert";
-import { setView, showTask, useBoard } from "@/state/board";
+import { setView, showTask, useAwaited, useBoard } from "@/state/board";
 import { useFormat } from "@/state/hooks";
 import { useApp } from "@/state/store";
 
@@ -20,6 +20,8 @@ export const CardFace = memo(function CardFace({ card }: { card: Card }) {
   const { t } = useTranslation();
   const { work, labels } = card;
   const format = useFormat();
+  const awaited = useAwaited(card);
+  const after = work ? awaited : card.after;
   const others = work?.collisions ?? [];
   return (
     <>
@@ -39,10 +41,10 @@ export const CardFace = memo(function CardFace({ card }: { card: Card }) {
           </span>
         )}
       </span>
-      {!work && card.after.length > 0 && (
+      {after.length > 0 && (
         <span className="mt-1 flex gap-1.5 text-ink-muted text-xs tabular-nums">
           <CornerDownRight className="mt-0.5" />
-          {t("board.comesAfter", { tasks: numbered(card.after) })}
+          {t("board.comesAfter", { tasks: numbered(after) })}
         </span>
       )}
       {card.next_run !== null && (

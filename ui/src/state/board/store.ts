@@ -1,5 +1,6 @@
 import { create } from "zustand";
-import type { Column, CreateTask } from "@/bridge";
+import { useShallow } from "zustand/shallow";
+import type { Card, Column, CreateTask } from "@/bridge";
 import { type Filter, NO_FILTER } from "./columns";
 import { type BoardAction, type BoardData, INITIAL_DATA, reduceBoard, type Slot } from "./reducer";
 
@@ -25,6 +26,12 @@ export const useBoard = create<{ data: BoardData; view: BoardView }>(() => ({
   data: INITIAL_DATA,
   view: { filter: NO_FILTER, dialog: null, lastChecks: {}, drop: null, focusing: null },
 }));
+
+/** The tasks that it comes after, and that are not done yet. */
+export function useAwaited({ after }: Card): string[] {
+  const isOpen = (card?: Card) => card && card.column !== "done";
+  return useBoard(useShallow(({ data }) => after.filter((id) => isOpen(data.listed?.cards[id]))));
+}
 
 export function dispatchBoard(action: BoardAction) {
   useBoard.setState(({ data }) => ({ data: reduceBoard(data, action) }));
