@@ -19,6 +19,7 @@ from ..protocol.inbox import InboxItem, InboxState
 from ..protocol.stamps import new_id
 from ..protocol.tasks import ACTIVE, BUSY, Card, MergeOrder, Order, Suggestions, TaskFolder
 from ..sessions import Client, Launch, Services, Sessions
+from ..store import RoomTables
 from . import merging, messages
 from .checks import Checks
 from .commits import repository_git
@@ -250,6 +251,8 @@ class Board:
             case board.FindRepositoryOfSession():
                 if found := tasks.of_session(command.session_id):
                     return self._task_store.projects.repository(tasks.get(found).repository_id)
+                if room := RoomTables(self._services.store.database).of_session(command.session_id):
+                    return task_store.projects.get(room.project_id).repositories[0]
             case _:
                 raise NotImplementedError(command.method)
         return None

@@ -190,7 +190,7 @@ class FindTaskOfSession(BoardCommand[Card | None]):
 
 
 class FindRepositoryOfSession(BoardCommand[Repository | None]):
-    """The repository of a task's session, whose own `project` may be a worktree that is gone."""
+    """That of a task's or a room's session, whose own `project` may be a worktree that is gone."""
 
     method = "task.repository_of_session"
     session_id: str

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from .commands import Command, R
-from .entries import Usage
+from .entries import Origin, Usage
 from .errors import Problem
 
 RunStatus = Literal["running", "completed", "failed", "cancelled", "interrupted"]
@@ -42,8 +42,8 @@ AttributeKey = Literal[
 class Run(Struct):
     """A turn, or a compaction or rewind outside any. `turn_id` is its first entry's.
 
-    `title` is the session's and `prompt` the start of the turn's message. A sub-agent's run has
-    a `lead_id`. Unknown figures are null.
+    `title` is the session's and `prompt` the start of the turn's message, whose `origin` is as
+    in `UserMessage`. A sub-agent's run has a `lead_id`. Unknown figures are null.
     """
 
     id: str
@@ -66,6 +66,7 @@ class Run(Struct):
     cost: float | None = None
     problem: Problem | None = None
     cost_is_partial: bool = False
+    origin: Origin | None = None
 
 
 class Span(Struct):

@@ -72,6 +72,10 @@ class RoomTables:
             return found[0]
         raise OarlockError("room_not_found")
 
+    def of_session(self, session_id: str) -> Room | None:
+        condition = "rooms WHERE id = (SELECT room_id FROM sessions WHERE id = ?)"
+        return next(iter(self._bodies(Room, condition, session_id)), None)
+
     def rooms(self, project_id: str) -> list[Room]:
         return self._bodies(Room, "rooms WHERE project_id = ? ORDER BY rowid", project_id)
 

@@ -159,6 +159,7 @@ class Recorder:
                 run.position = entry.position
             case UserMessage() if not run.prompt:
                 run.prompt = " ".join(entry.text[:400].split())[:200]
+                run.origin = entry.origin
             case AssistantMessage():
                 self._answer(entry)
             case Approval() if span := self._awaiting_entry.get(entry.call_id):

@@ -40,6 +40,8 @@ def test_cards_land_on_one_branch_after_two_reviews_at_most_and_run_no_hook(
     goal = room.carry_out()
     assert (goal["state"], git(repository, "show", f"{goal['branch']}:b")) == ("done", "3")
     assert len(team.requests("review a")) == 2
+    reviewer = {"session_id": room.posts("changes")[0]["session_id"]}
+    assert room.core.call("task.repository_of_session", **reviewer)["checkout"] == str(repository)
     assert "is too small" in json.dumps(team.requests("a")[-1])
     assert "not reviewed again" in json.dumps(team.requests("lead")[-1])
     assert room.said()[-1] == ("lead", "All done.")
@@ -65,6 +67,7 @@ def test_a_card_that_breaks_a_landed_one_goes_back_to_its_builder(room, team, re
     release.set()
     room.settle()
     goal, (returned,) = room.goal(), room.posts("card_returned")
+    assert not goal["cost_is_partial"]  # Though a request was open as the first card landed.
     assert (goal["state"], returned["problem"]["code"]) == ("done", "merge_checks_failed")
     assert git(repository, "ls-tree", "--name-only", goal["branch"]).split() == [
         "a",

@@ -811,7 +811,7 @@ export type FindGoal = {
   room_id: string;
 };
 
-/** The repository of a task's session, whose own `project` may be a worktree that is gone. */
+/** That of a task's or a room's session, whose own `project` may be a worktree that is gone. */
 export type FindRepositoryOfSession = {
   session_id: string;
 };
@@ -1011,6 +1011,7 @@ export type Goal = {
   cost: number | null;
   cost_is_partial: boolean;
   earlier_cost: number;
+  earlier_cost_is_partial: boolean;
   launch_id: string | null;
   task_id: string | null;
   remarks: number[];
@@ -2034,8 +2035,8 @@ export type Ruling = {
 
 /** A turn, or a compaction or rewind outside any. `turn_id` is its first entry's.
 
-`title` is the session's and `prompt` the start of the turn's message. A sub-agent's run has
-a `lead_id`. Unknown figures are null. */
+`title` is the session's and `prompt` the start of the turn's message, whose `origin` is as
+in `UserMessage`. A sub-agent's run has a `lead_id`. Unknown figures are null. */
 export type Run = {
   id: string;
   kind: RunKind;
@@ -2057,6 +2058,7 @@ export type Run = {
   cost: number | null;
   problem: Problem | null;
   cost_is_partial: boolean;
+  origin: Origin | null;
 };
 
 /** Spans come in the order in which they were recorded. `more` says that a limit left some out.

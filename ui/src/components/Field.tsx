@@ -133,13 +133,13 @@ export function Segmented<Value extends string>(props: {
       aria-label={props.label}
       value={props.value}
       onValueChange={(value) => props.onChange(value as Value)}
-      className="flex w-fit rounded-lg bg-paper-hover p-0.5"
+      className="flex w-fit max-w-full rounded-lg bg-paper-hover p-0.5"
     >
       {props.choices.map(({ value, label, icon: Icon }) => (
         <RadioGroup.Item
           key={value}
           value={value}
-          className="flex h-6.5 items-center gap-1.5 whitespace-nowrap rounded-md px-2.5 text-ink-soft data-[state=checked]:bg-surface data-[state=checked]:text-clay-strong data-[state=checked]:shadow-card data-[state=checked]:ring-1 data-[state=checked]:ring-line-strong"
+          className="flex h-6.5 min-w-0 items-center justify-center gap-1.5 whitespace-nowrap rounded-md px-2.5 text-ink-soft data-[state=checked]:bg-surface data-[state=checked]:text-clay-strong data-[state=checked]:shadow-card data-[state=checked]:ring-1 data-[state=checked]:ring-line-strong"
         >
           {Icon && <Icon />}
           {label}

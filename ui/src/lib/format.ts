@@ -27,8 +27,8 @@ const TIME_UNITS = [
 export const spaced = (text: string) => text.replace(/(\d)(\p{Script=Han})/gu, "$1 $2");
 
 /** A lower bound must not be rounded up. The addend makes up for binary fractions. */
-function roundDown(dollars: number): number {
-  const scale = dollars < 0.01 ? 10_000 : 100;
+export function roundDown(dollars: number, digits: number): number {
+  const scale = 10 ** digits;
   return Math.floor(dollars * scale + 1e-6) / scale;
 }
 
@@ -54,7 +54,8 @@ export function createFormat(locale: string, zone: string | null) {
     /** A `partial` cost is what is known of a higher one. */
     cost(value: number, partial = false) {
       const tiny = value > 0 && value < 0.005;
-      if (partial) return `≥${(value < 0.01 ? fractions : dollars).format(roundDown(value))}`;
+      if (partial && value < 0.01) return `≥${fractions.format(roundDown(value, 4))}`;
+      if (partial) return `≥${dollars.format(roundDown(value, 2))}`;
       return tiny ? `<${dollars.format(0.01)}` : dollars.format(value);
     },
     instant: (at: number) => instants.format(at),

@@ -21,17 +21,18 @@ function Report({ detail, report }: { detail: GoalDetail; report: GoalReport }) 
   const unreviewed = goal.cards
     .filter((card) => landed.includes(card.task_id) && card.rounds > 0 && !card.approved)
     .map(({ task_id }) => `#${task_id}`);
+  const sentences = [
+    t("goal.landedCount", counts),
+    stands && landed.length > 0 && t(goal.verified ? "goal.verified" : "goal.unverified"),
+    (state === "capped" || state === "stopped") && t(`goal.why.${state}`),
+  ];
   return (
     <GoalFrame
       title={goal.title}
       badge={isMerged ? t("board.states.merged") : t(`goal.states.${state}`)}
     >
       <div className="space-y-2 px-3 py-2">
-        <p>
-          {t("goal.landedCount", counts)}{" "}
-          {stands && landed.length > 0 && t(goal.verified ? "goal.verified" : "goal.unverified")}{" "}
-          {(state === "capped" || state === "stopped") && t(`goal.why.${state}`)}
-        </p>
+        <p>{sentences.filter(Boolean).join(" ").replaceAll("。 ", "。")}</p>
         {unreviewed.length > 0 && (
           <p className="text-status-warning">
             {t("goal.unreviewed", { tasks: unreviewed.join(" ") })}

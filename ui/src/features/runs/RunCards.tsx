@@ -35,13 +35,14 @@ function Card({ run, now, most, onOpen }: CardProps) {
   const format = useRunFormat();
   const ms = durationOf(run, now);
   const project = useProjectOfSession(run.lead_id ?? run.session_id, run.project);
+  const isTitle = run.prompt.startsWith(run.title.replace(/…$/, ""));
   const counted = run.kind === "turn";
   const details = [
     project,
     run.kind !== "rewind" && bareModel(run.model),
     counted && run.model_calls > 0 && t("runs.modelCalls", { count: run.model_calls }),
     counted && run.tool_calls > 0 && t("runs.toolCalls", { count: run.tool_calls }),
-    run.cost !== null && format.smallCost(run.cost, run.cost_is_partial),
+    format.smallCost(run),
   ];
   return (
     <button
@@ -53,7 +54,7 @@ function Card({ run, now, most, onOpen }: CardProps) {
         <span className="truncate font-medium">{inert(run.title) || t("sidebar.newSession")}</span>
         <RunBadges run={run} />
         <span className="flex-1 truncate text-ink-soft text-xs">
-          {!run.prompt.startsWith(run.title.replace(/…$/, "")) && inert(run.prompt)}
+          {run.origin ? t(`event.origin.${run.origin}`) : !isTitle && inert(run.prompt)}
         </span>
         <time
           dateTime={new Date(run.started_at).toISOString()}
@@ -63,9 +64,12 @@ function Card({ run, now, most, onOpen }: CardProps) {
           {format.ago(now - run.started_at)}
         </time>
       </span>
-      <span className="flex items-start gap-3 text-xs">
+      <span className="flex @max-2xl:flex-wrap items-start gap-x-3 gap-y-1 text-xs @max-2xl:*:first:mr-auto">
         <Status status={run.status} />
-        <span title={inert(run.project)} className="wrap-anywhere min-w-0 flex-1 text-ink-muted">
+        <span
+          title={inert(run.project)}
+          className="wrap-anywhere @max-2xl:order-last min-w-0 flex-1 @max-2xl:basis-full text-ink-muted"
+        >
           {inert(details.filter(Boolean).join(" · "))}
         </span>
         <Metric

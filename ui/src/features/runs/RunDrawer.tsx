@@ -64,10 +64,7 @@ function Summary({ detail: { run, completeness }, now }: { detail: RunDetail; no
           [t("runs.fact.modelCalls"), calls(run.model_calls)],
           [t("runs.fact.toolCalls"), calls(run.tool_calls)],
           [t("runs.fact.tokens"), run.tokens > 0 && format.count(run.tokens)],
-          [
-            t("runs.fact.cost"),
-            run.cost !== null && format.smallCost(run.cost, run.cost_is_partial),
-          ],
+          [t("runs.fact.cost"), format.smallCost(run)],
           [
             t("runs.fact.completeness"),
             completeness && (lacking ? incomplete : whole),

@@ -99,10 +99,7 @@ export function SpanPanel({ detail: { run, spans }, span, now, onChild }: Props)
             span.number && t("runs.numberOf", { n: span.number, total: run.model_calls }),
           ],
           [t("runs.fact.firstToken"), firstToken !== null && format.duration(firstToken)],
-          [
-            t("runs.fact.cost"),
-            span.cost !== null && format.smallCost(span.cost, span.cost_is_partial),
-          ],
+          [t("runs.fact.cost"), format.smallCost(span)],
           [t("runs.fact.permission"), span.permission && t(`runs.permission.${span.permission}`)],
         ]}
       />

@@ -1,6 +1,6 @@
 import { useTranslation } from "react-i18next";
-import type { RunStatus } from "@/bridge";
-import { type Format, isTimeZone, spaced } from "@/lib/format";
+import type { Run, RunStatus } from "@/bridge";
+import { type Format, isTimeZone, roundDown, spaced } from "@/lib/format";
 import { i18next } from "@/lib/i18n";
 import { useFormat } from "../hooks";
 import { useApp } from "../store";
@@ -8,6 +8,8 @@ import { useApp } from "../store";
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
+
+type Charged = Pick<Run, "status" | "cost" | "cost_is_partial">;
 
 export function createRunFormat(locale: string, zone: string | null) {
   const timeZone = zone && isTimeZone(zone) ? zone : undefined;
@@ -17,13 +19,17 @@ export function createRunFormat(locale: string, zone: string | null) {
   const cents = new Intl.NumberFormat(locale, {
     style: "currency",
     currency: "USD",
-    maximumFractionDigits: 4,
+    minimumFractionDigits: 4,
   });
   return {
     day: (at: number) => days.format(at),
     percent: (share: number) => percent.format(share),
     /** One call often costs less than a cent. */
-    smallCost: (value: number, partial: boolean) => `${partial ? "≥" : ""}${cents.format(value)}`,
+    smallCost({ status, cost, cost_is_partial: partial }: Charged) {
+      if (cost !== null)
+        return partial ? `≥${cents.format(roundDown(cost, 4))}` : cents.format(cost);
+      return partial && status !== "running" && i18next.t("runs.costUnknown", { lng: locale });
+    },
     /** Found by search, since a day is not always 24 hours long and may have no midnight. */
     dayStart(at: number) {
       const day = days.format(at);

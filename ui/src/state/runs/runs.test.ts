@@ -81,3 +81,11 @@ test("what has just happened says so", () => {
   const { ago } = createRunFormat("zh-CN", null);
   expect([ago(5000), ago(180_000)]).toEqual(["刚刚", "3 分钟前"]);
 });
+
+test("a cost that is not all known is never rounded up, nor shown as free", () => {
+  const { smallCost } = createRunFormat("en-US", null);
+  const shown = (cost: number | null, cost_is_partial: boolean) =>
+    smallCost({ status: "cancelled", cost, cost_is_partial });
+  expect([shown(0.001, false), shown(0.00039, true)]).toEqual(["$0.0010", "≥$0.0003"]);
+  expect([shown(null, true), shown(null, false)]).toEqual(["Cost unknown", false]);
+});
