@@ -98,5 +98,17 @@ class RunTable:
             " FROM runs WHERE started_at >= ?",
             since,
         )
+        ended -= self._count_resumed(since)
         rate = completed / ended if ended else None
         return RunStats(runs, rate, median, int(tokens), cost, int(unpriced))
+
+    def _count_resumed(self, since: float) -> int:
+        """How many interrupted runs have a turn that went on in a later run."""
+        count: int = self._database.value(
+            "SELECT count(*) FROM runs AS cut WHERE status = 'interrupted' AND started_at >= ?"
+            " AND EXISTS (SELECT 1 FROM runs"
+            " WHERE session_id = cut.session_id AND started_at > cut.started_at"
+            " AND CAST(body AS TEXT) ->> 'turn_id' = CAST(cut.body AS TEXT) ->> 'turn_id')",
+            since,
+        )
+        return count

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from tests.support.driver import CoreProcess, CoreThread, Refusal, until
 from tests.support.requests import Conversations
+from tests.support.resident import crash_core
 
 from oarlock_core.protocol.stamps import DAY_MS
 from oarlock_core.scripted import Call, Failure, Reply
@@ -257,6 +258,8 @@ def test_the_command_line_after_a_crash(env, model, project, oarlock):
     waterfall = oarlock("trace").stdout.splitlines()
     assert waterfall[0].startswith("Turn 1")
     assert "interrupted" in waterfall[0]
+    with CoreProcess(model, env) as core:  # Nothing took this turn up again.
+        assert core.call("run.list", day_start=0)["today"]["success_rate"] == 0
     assert "bash ls, sandboxed" in waterfall[2]
     assert "request 2 claude-sonnet-5-6, interrupted" in waterfall[3]
     assert oarlock("trace", "--request", "1").stdout.encode() == model.bodies[0]
@@ -270,3 +273,14 @@ def test_the_command_line_after_a_crash(env, model, project, oarlock):
     assert (chat["parentSpanId"], tool["parentSpanId"]) == (root["spanId"], chat["spanId"])
     attributes = {attribute["key"]: attribute["value"] for attribute in chat["attributes"]}
     assert int(attributes["gen_ai.usage.input_tokens"]["intValue"]) > 1000
+
+
+def test_a_turn_that_outlives_a_crash_counts_as_it_ends(env, model, oarlock, release):
+    model.add(Reply("Half", hold=release), Reply("Done."))
+    oarlock("run", "--detach", "Go")
+    until(lambda: "request 1" in oarlock("trace").stdout)
+    crash_core(env)
+    until(lambda: len(model.bodies) == 2)
+    with CoreProcess(model, env) as core:
+        until(lambda: [run["status"] for run in runs(core)] == ["completed", "interrupted"])
+        assert core.call("run.list", day_start=0)["today"]["success_rate"] == 1
