@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import median
 
 from tests.support.repositories import make_repository
+from tests.support.resident import core_pid
 from tests.support.window import Window
 
 from oarlock_core.scripted import Call, Reply
@@ -50,7 +51,7 @@ def memory(window):
     """The least of a few readings, since the renderer's garbage comes and goes."""
     readings = []
     for _ in range(20):
-        core = family(window.core_pid())
+        core = family(core_pid(window.env))
         bridge, *others = (pid for pid in family(window.process.pid) if pid not in core)
         readings.append([megabytes([bridge]), megabytes(others), megabytes(core)])
         time.sleep(0.5)

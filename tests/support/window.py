@@ -127,10 +127,6 @@ class Window:
         expect(self.row("pending")).to_have_count(0)
         expect(self.page.locator("[data-activity]")).to_have_count(0)
 
-    def core_pid(self):
-        found = ["pgrep", "-P", str(self.process.pid), "-f", " core$"]
-        return int(until(lambda: subprocess.run(found, capture_output=True).stdout, "the core"))
-
     def xdotool(self, *arguments):
         command = ["xdotool", *map(str, arguments)]
         return subprocess.check_output(command, env=self.env, text=True, timeout=PATIENCE_S)
