@@ -8,7 +8,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 import trio
 
@@ -75,7 +75,8 @@ class Folders:
         unmerged = (each.task_id for each in task.place.inherited if not each.merge_commit)
         adopted = not all(map(self._task_store.tasks.exists, unmerged))
         where = task.place, Path(repository.common_dir), self._scratch(task.card.id)
-        return WorkingCopy(*where, touched, checkout, adopted)
+        secrets_among = self._services.machine.sandbox.secrets_among
+        return WorkingCopy(*where, touched, checkout, adopted, secrets_among)
 
     def require_inheritance_merged(self, task: Task) -> None:
         """Raises if a task whose work it started from has yet to be merged."""
@@ -283,7 +284,7 @@ class Folders:
                     async with self._scanning[task_id]:
                         await in_thread(checkpoints.save, self.working_copy(task), seen)
 
-    async def choose_side(self, task: Task, path: str, side: Literal["task", "base"]) -> None:
+    async def choose_side(self, task: Task, path: str, side: conflicts.Side) -> None:
         working_copy = self.working_copy(task)
 
         def choose() -> None:

@@ -5,9 +5,11 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ..git import Git, find_repository, split_paths
 from ..protocol.changes import ChangeKind, FileDiff
@@ -28,6 +30,7 @@ class WorkingCopy:
 
     `scratch` keeps the objects of its trees. In the checkout, only the `touched` paths are its.
     It has `adopted` the work that it started from if the task that did that is deleted.
+    `secrets_among` says which of a folder's changed files are secrets.
     """
 
     place: TaskFolder
@@ -36,6 +39,7 @@ class WorkingCopy:
     touched: set[str] | None
     checkout: Path | None = None
     adopted: bool = False
+    secrets_among: Callable[[Path, list[str]], list[str]] = lambda folder, paths: []
 
     @property
     def checkpoints(self) -> Path:
@@ -53,6 +57,11 @@ class WorkingCopy:
     def owns(self, folder: str) -> bool:
         """Whether changes below that folder, which ends with a slash, may be the task's."""
         return self.touched is None or any(path.startswith(folder) for path in self.touched)
+
+    def secrets(self, paths: list[str]) -> list[str]:
+        """Those that would be taken for the task's work."""
+        own = [path for path in paths if self.touched is None or path in self.touched]
+        return self.secrets_among(self.folder, own)
 
     def with_inherited(self, git: Git, base: str, heads: list[str]) -> str:
         """The base, as a descendant of the results that this task started from and that have been
@@ -80,7 +89,7 @@ class WorkingCopy:
 
 @dataclass
 class Scan:
-    """`tree` is everything in the folder; `changes` are the task's part of that.
+    """`tree` is everything in the folder but its `secrets`; `changes` are the task's part of that.
 
     `pending` is what a commit would have to stage, and `nested` repositories are in no tree.
     Nor are uncommitted changes in `submodules`, so each such one has a tree of its own.
@@ -95,6 +104,7 @@ class Scan:
     submodules: dict[str, str]
     unresolved: list[str] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)
+    secrets: set[str] = field(default_factory=set)
 
     @property
     def state(self) -> str:
@@ -133,7 +143,8 @@ def scan(working_copy: WorkingCopy) -> Scan:
         paths = [path for path in git.unstaged() if path not in copies]
         if len(paths) > MAX_CHANGED_FILES:
             raise OarlockError("too_many_changes", limit=MAX_CHANGED_FILES)
-        pending = [path for path in paths if not path.endswith("/")]
+        secrets = set(working_copy.secrets(paths))
+        pending = [path for path in paths if not (path.endswith("/") or path in secrets)]
         unmerged = conflicts.unmerged(git) if paths else []
         git.stage(pending)
         tree = work = git.run("write-tree")
@@ -150,8 +161,9 @@ def scan(working_copy: WorkingCopy) -> Scan:
             git.stage([path for path in changed if path in working_copy.touched])
             work = git.run("write-tree")
         nested = [path for path in paths if path.endswith("/") and working_copy.owns(path)]
-        found = tree, compare(git, base, work), parents, pending, nested, submodules
-        return Scan(*found, unresolved, unresolved or clashing)
+        changes = replace(compare(git, base, work), secrets=sorted(map(printable, secrets)))
+        found = tree, changes, parents, pending, nested, submodules
+        return Scan(*found, unresolved, unresolved or clashing, secrets)
 
 
 def _against_base(

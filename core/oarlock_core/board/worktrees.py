@@ -1,6 +1,8 @@
 """Makes and removes a task's worktree and branch. Everything here blocks."""
 
+import contextlib
 import errno
+import filecmp
 import itertools
 import os
 import re
@@ -164,6 +166,14 @@ def copy_ignored(checkout: str, patterns: list[str], folder: Path) -> list[str]:
     return copied
 
 
+def _is_copy(working_copy: WorkingCopy, path: str) -> bool:
+    """Whether the user's checkout has the same file."""
+    with contextlib.suppress(OSError):
+        if checkout := working_copy.checkout:
+            return filecmp.cmp(checkout / path, working_copy.folder / path, shallow=False)
+    return False
+
+
 def _unsaved(working_copy: WorkingCopy, written: Collection[str]) -> list[str]:
     """What would be lost with the folder. Of ignored files, only those that the agent has
     `written` count: the rest are rebuildable, or are what checks, set-up and the copying left."""
@@ -185,6 +195,7 @@ def _unsaved(working_copy: WorkingCopy, written: Collection[str]) -> list[str]:
     adrift = git.run("rev-list", "-1", "HEAD", "--not", "--branches", "--tags", "--remotes")
     untracked = set(written).difference(git.paths("ls-files"))
     own = [path for path in untracked if os.path.lexists(working_copy.folder / path)]
+    own += [path for path in seen.secrets if not _is_copy(working_copy, path)]
     return list({*changed, *staged, *seen.nested, *filled, *own, *([adrift] if adrift else ())})
 
 

@@ -159,8 +159,8 @@ def merge_in(
     task = _task(core, task_id)
     _follow_move(core, folder, task)
     try:
-        is_open = task.in_checkout and task.place
-        unsure = core.call(board.DraftMerge(task.card.id)).unsure if is_open else []
+        is_open = task.place and task.card.work and task.card.work.state not in (*BUSY, "merged")
+        draft = core.insist(board.DraftMerge(task.card.id)) if is_open else None
         commit = core.insist(board.MergeTask(task.card.id, squash, force=force, include=include))
     except OarlockError as error:
         _explain_refusal(_task(core, task_id), error)
@@ -171,14 +171,20 @@ def merge_in(
         note("Its work was already committed.")
     elif task.checks and not (task.card.work and task.card.work.verified):
         note("What was merged had not passed the task's checks.", "yellow")
-    if left_out := [one_line(path, 200) for path in unsure if path not in include]:
-        note(f"Left uncommitted, as they may be yours: {', '.join(left_out)}", "yellow")
+    if draft:
+        _note_left_out([path for path in draft.unsure if path not in include], "may be yours")
+        _note_left_out(draft.changes.secrets, "look like secrets")
     if task.comments:
         note("Your review comments were never sent to the agent.", "yellow")
     if task.place and task.problem:
         note(f"The worktree stays in {task.place.folder}.", "yellow")
         complain(task.problem)
     return DONE
+
+
+def _note_left_out(paths: list[str], reason: str) -> None:
+    if listed := ", ".join(one_line(path, 200) for path in paths):
+        note(f"Left uncommitted, as they {reason}: {listed}", "yellow")
 
 
 def push(folder: str, task_id: str, pull_request: bool, message: str) -> int:
@@ -192,6 +198,7 @@ def push(folder: str, task_id: str, pull_request: bool, message: str) -> int:
         if pull_request and not pushed.opened:
             why = "Finish it on that page" if pushed.url else "The remote has no web pages"
             note(f"No pull request was opened, which takes gh or glab, signed in. {why}.", "yellow")
+        _note_left_out(core.insist(board.ReviewTask(task.card.id)).secrets, "look like secrets")
         if task.checks and not _has_passed(_task(core, task_id)):
             note("What was pushed has not passed the task's checks.", "yellow")
         return DONE

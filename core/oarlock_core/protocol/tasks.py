@@ -196,11 +196,15 @@ class TaskFile(Struct, frozen=True):
 
 
 class TaskChanges(Struct, frozen=True):
-    """The whole difference from `base` to `tree`, both hashes of git's."""
+    """The whole difference from `base` to `tree`, both hashes of git's.
+
+    `secrets` are files that the tree leaves out, so that no commit has them.
+    """
 
     base: str
     tree: str
     files: list[TaskFile]
+    secrets: list[str] = []
 
 
 class LineComment(Struct, frozen=True):

@@ -7,7 +7,7 @@ import os
 import sys
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from .probe import probe
 from .protected import ProtectedFiles
 from .quarantine import Marker, Quarantine
 from .record import FactFile
+from .secrets import SecretFiles, is_suspect
 
 # Each takes memory, and change notices that the user's other programs need too.
 MAX_WATCHED_PROJECTS = 12
@@ -102,9 +103,21 @@ class Sandbox:
         if own_home.is_relative_to(project):
             tools = tool_zones(project, self._settings(), system_zones())
             root, limit, skipped = own_home, MAX_HOME_ENTRIES, [*skipped, *tools]
-        folder = self._data.sandbox_of(root)
-        files = ProtectedFiles(root, FactFile(folder / "record.json"), skipped, limit)
-        return Quarantine(files, folder)
+        files = ProtectedFiles(root, self._record_of(root), skipped, limit)
+        return Quarantine(files, self._data.sandbox_of(root))
+
+    def _record_of(self, root: Path) -> FactFile:
+        return FactFile(self._data.sandbox_of(root) / "record.json")
+
+    def secrets_among(self, root: Path, paths: Iterable[str]) -> list[str]:
+        """Which of a repository's files are secrets now. Blocks, and remembers nothing: the
+        agent may be writing one of them."""
+        suspects = {root / path: path for path in paths if is_suspect(str(root / path))}
+        if not suspects:
+            return []
+        copy = FactFile(None)
+        copy.facts = self._record_of(root).facts
+        return [suspects[file] for file in SecretFiles(root, copy).among(suspects)]
 
     def recover(self) -> None:
         """Finishes what commands left undone when the core last died. Blocks."""

@@ -38,6 +38,25 @@ def test_conflicts_without_markers_stay_until_somebody_chooses(board, repository
     assert (repository / "logo.png").read_bytes() == b"\0task"
 
 
+@pytest.mark.parametrize("side", ["task", "base"])
+def test_choosing_a_side_keeps_the_lines_that_do_not_conflict(board, repository, side):
+    def text(first, second, last):
+        return f"{first}\n1\n2\n3\n4\n{second}\n5\n6\n7\n8\n{last}\n"
+
+    commit(repository, {"run.sh": text("old", "mine", "theirs")})
+    task = board.finished("Ours", "sed -i 's/old/task/; s/mine/added/' run.sh")
+    (repository / "run.sh").chmod(0o755)
+    commit(repository, {"run.sh": text("base", "mine", "fixed")})
+    board.agents.script("Ours", Reply("I leave it."))
+    task.call("task.resolve")
+    assert (task.settle(), task.conflicts) == ("ready", ["run.sh"])
+
+    task.call("task.choose_side", path="run.sh", side=side)
+    task.call("task.merge")
+    assert (repository / "run.sh").read_text() == text(side, "added", "fixed")
+    assert git(repository, "ls-tree", "main", "run.sh").startswith("100755")
+
+
 def test_tasks_that_fail_together_do_not_both_merge(core, board, repository, refusal):
     one, other = (board.finished(f"Add {n}", f"touch {n}", checks=[NOT_BOTH]) for n in "ab")
     merges = [core.start("task.merge", task_id=task.id) for task in (one, other)]

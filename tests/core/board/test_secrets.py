@@ -1,0 +1,69 @@
+"""A secret in a task's folder is no part of its work."""
+
+from tests.support.board import shell
+from tests.support.repositories import git
+
+from oarlock_core.scripted import Call, Reply
+
+TOKEN = "API_TOKEN=dummy-zzz-12345\n"
+
+
+def writing(files):
+    calls = [Call("write", path=path, content=content) for path, content in files.items()]
+    return [Reply(calls=calls), Reply("Done.")]
+
+
+def test_a_copied_secret_is_neither_pushed_nor_merged(board, repository, oarlock, tmp_path):
+    git(tmp_path, "init", "--bare", "origin.git")
+    git(repository, "remote", "add", "origin", str(tmp_path / "origin.git"))
+    task = board.finished("Work", "echo new > app.txt", checks=["true"])
+    for folder in (repository, task.folder):
+        (folder / "prod.env").write_text(TOKEN)
+
+    review = task.call("task.review")
+    assert ([file["path"] for file in review["files"]], review["secrets"]) == (
+        ["app.txt"],
+        ["prod.env"],
+    )
+    assert task.verified
+    assert "look like secrets: prod.env" in oarlock("task", "push", task.id, cwd=repository).stderr
+    pushed = git(tmp_path, "--git-dir=origin.git", "ls-tree", "--name-only", task.place["branch"])
+    assert "app.txt" in pushed and "prod.env" not in pushed
+    assert "look like secrets: prod.env" in oarlock("task", "merge", task.id, cwd=repository).stderr
+    assert git(repository, "log", "--all", "--", "prod.env") == ""
+    assert task.merge_commit and not task.place  # The checkout has the same file.
+
+
+def test_what_the_agent_wrote_is_its_work_until_the_user_puts_a_key_in_it(board, repository):
+    files = {"fixture.key": "made up\n", "local.env": "API_TOKEN=\n"}
+    task = board.add("Work", writing(files)[0], *shell("echo made up too > other.key"))
+    board.start(task)
+    assert task.settle() == "ready"
+    (secret := task.folder / "local.env").write_text(TOKEN)
+
+    task.call("task.merge")
+    merged = git(repository, "show", "--name-only", "--format=", "main")
+    assert merged.split() == ["fixture.key", "other.key"]
+    assert (task.problem["params"]["files"], secret.read_text()) == ("local.env", TOKEN)
+
+
+def test_a_task_in_the_checkout_commits_no_key_of_the_users(board, repository):
+    files = {"new.txt": "new\n", "local.env": "API_TOKEN=\n"}
+    task = board.add("Work", *writing(files), in_checkout=True)
+    board.start(task)
+    assert task.settle() == "ready"
+    for name in ("local.env", "unrelated.env"):
+        (repository / name).write_text(TOKEN)
+
+    assert task.call("task.review")["secrets"] == ["local.env"]
+    task.call("task.merge")
+    assert git(repository, "show", "--name-only", "--format=", "main") == "new.txt"
+
+
+def test_a_secret_that_the_user_stages_is_merged(board, repository):
+    task = board.finished("Work", "echo new > app.txt")
+    (task.folder / "test.env").write_text(TOKEN)
+    assert task.call("task.review")["secrets"] == ["test.env"]
+    git(task.folder, "add", "test.env")
+    task.call("task.merge")
+    assert (repository / "test.env").read_text() == TOKEN
