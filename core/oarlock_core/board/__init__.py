@@ -7,12 +7,14 @@ from .merging import hooks_option
 from .messages import review as review_message
 from .projects import find as find_repository_of
 from .standing import has_passed, is_busy, state_of
+from .task_store import ending_id
 
 __all__ = [
     "Board",
     "Delegation",
     "as_title",
     "clean_text",
+    "ending_id",
     "find_repository_of",
     "has_passed",
     "hooks_option",

@@ -8,7 +8,6 @@ import trio
 
 from ..protocol.errors import OarlockError
 from ..protocol.feed import Wait
-from ..protocol.prompts import Caps
 from ..protocol.stamps import new_id, now_ms
 from ..protocol.tasks import ACTIVE, Order, OrderKind, Task, TaskState
 from ..sessions import Launch, Services, Session, Sessions
@@ -275,10 +274,9 @@ def _bind(task: Task, launch: Launch) -> None:
     task.allow = list(dict.fromkeys([*task.allow, *launch.terms.allow]))
     if launch.terms.shared:
         return
-    given, own = launch.terms.caps, task.caps
-    launch.terms.caps = Caps(
-        given.cost or own.cost, given.steps or own.steps, given.minutes or own.minutes
-    )
+    if not launch.terms.keeps_caps:
+        task.given_caps = launch.terms.caps
+    launch.terms.caps = launch.terms.caps.filled_from(task.caps).filled_from(task.given_caps)
     launch.terms.refuse_when_away = task.refuse_when_away
     if task.registries and "Registries" not in launch.terms.allow:
         launch.terms.allow = [*launch.terms.allow, "Registries"]

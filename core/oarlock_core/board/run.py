@@ -213,7 +213,9 @@ class TaskRun:
         work = task.card.work
         assert work
         outcome = OUTCOMES.get(work.state, "completed")
-        cost, partial = self.launch.cost, self.launch.cost_is_partial
+        # As on its card, unless that adds up a schedule's separate runs.
+        counted = self.launch if task.card.every else work
+        cost, partial = counted.cost, counted.cost_is_partial
         ending = Ending(outcome, task.problem, task.refused, cost, work.verified, partial)
         use_environ(self.launch.variables)
         self._task_store.add_ending(task, ending, self.launch.terms.detached)

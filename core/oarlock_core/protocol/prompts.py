@@ -149,6 +149,11 @@ class Caps(Struct, frozen=True, forbid_unknown_fields=True):
     steps: int | None = None
     minutes: float | None = None
 
+    def filled_from(self, other: "Caps") -> "Caps":
+        return Caps(
+            self.cost or other.cost, self.steps or other.steps, self.minutes or other.minutes
+        )
+
 
 Prompt = ApprovalPrompt | QuestionPrompt | CapPrompt
 

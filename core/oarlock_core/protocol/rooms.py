@@ -198,7 +198,8 @@ class Goal(Struct):
     `checks` are those of the cards that have landed, and it is `verified` if all passed as the last
     one did. `cost` is what is known of it, of which `earlier_cost` was spent before it was last
     started. `task_id` is the card that merges it. `remarks` are the positions of the messages that
-    the user wrote while it ran, and that name none of its cards.
+    the user wrote while it ran, and that name none of its cards. `first_cap` is the `max_cost`
+    that it began with.
     """
 
     id: str
@@ -216,6 +217,7 @@ class Goal(Struct):
     model: str = ""
     mode: Mode = "auto"
     max_cost: float = 0
+    first_cap: float = 0
     cost: float | None = None
     cost_is_partial: bool = False
     earlier_cost: float = 0

@@ -226,7 +226,7 @@ class Task(Struct):
     `conflicts` are the first paths that keep it from merging, and `resolving` says that they are
     those of a merge that is open in its worktree. `landing` is the commit that its base was last
     about to move to. `committed_changes` is its work, if someone else had committed that.
-    `vetted` is what its place is to have.
+    `vetted` is what its place is to have. `given_caps` are those of the last command that ran it.
     """
 
     card: Card
@@ -258,6 +258,7 @@ class Task(Struct):
     landing: str | None = None
     committed_changes: TaskChanges | None = None
     vetted: str = ""
+    given_caps: Caps = Caps()
 
 
 class Collision(Struct, frozen=True):

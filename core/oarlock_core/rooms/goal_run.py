@@ -14,7 +14,7 @@ from ..protocol.feed import Message
 from ..protocol.rooms import MAX_POST_CHARS, Goal, GoalCard, GoalStep, Post, PostKind
 from ..protocol.stamps import new_id, now_ms
 from ..protocol.tasks import Order, OrderKind, Task
-from ..sessions import Launch, Services, await_room, is_for_lack_of_room, problem_of
+from ..sessions import Launch, ReachedCap, Services, await_room, is_for_lack_of_room, problem_of
 from ..system import use_environ
 from . import prompts
 from .room_store import RoomStore
@@ -46,6 +46,10 @@ def review_id(goal_id: str, task_id: str) -> str:
 def update_cost(goal: Goal, launch: Launch) -> None:
     goal.cost = goal.earlier_cost + launch.spent.cost or None
     goal.cost_is_partial = goal.earlier_cost_is_partial or launch.cost_is_partial
+
+
+def cap_problem(goal: Goal) -> Problem:
+    return ReachedCap("cost", goal.max_cost, None).problem
 
 
 def _is_unchanged(task: Task) -> bool:
@@ -201,9 +205,9 @@ class GoalRun:
             self._say("card_landed", task_id, text)
 
     def _order(self, task: Task, kind: OrderKind, text: str = "") -> None:
-        crew, goal, cap = self._crew, self.goal, self.launch.terms.caps.cost
-        if cap and self.launch.spent.cost >= cap:
-            raise OarlockError("cap_cost", limit=f"{goal.max_cost:g}")
+        crew, goal = self._crew, self.goal
+        if self.launch.capped_cost >= goal.max_cost:
+            raise _ended_by(cap_problem(goal))
         builder = crew.roster.active(task.card.assignee or "builder")
         effort = crew.services.store.preferences.settings().effort
         model = crew.turns.model_of(builder, goal.model)

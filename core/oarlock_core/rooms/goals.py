@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import trio
 from msgspec import UNSET
 
+from ..board import ending_id
 from ..protocol.board import CreateTask, EditTask
 from ..protocol.errors import OarlockError, Problem
 from ..protocol.inbox import Ending
@@ -24,7 +25,7 @@ from ..sessions import Client, Launch, Sessions, check_caps, problem_of
 from ..system import use_environ
 from . import prompts
 from .conversation import Conversation
-from .goal_run import Crew, GoalRun, review_id, update_cost
+from .goal_run import Crew, GoalRun, cap_problem, review_id, update_cost
 from .planning import Planning, plan_of
 
 USUAL_COST = 20.0
@@ -97,11 +98,11 @@ class Goals:
         return GoalDetail(goal, plans, self._usual_cost(goal))
 
     def _usual_cost(self, goal: Goal) -> float:
-        """At a cap, as much again."""
+        """At a cap, as much again as it began with."""
         if goal.state == "proposed":
             return self._services.store.preferences.settings().max_cost or USUAL_COST
         spent = goal.cost or 0
-        return round(spent + goal.max_cost, 2) if spent >= goal.max_cost else goal.max_cost
+        return round(spent + goal.first_cap, 2) if spent >= goal.max_cost else goal.max_cost
 
     def startable(self, room_id: str) -> GoalDetail:
         for goal in self._tables.goals(room_id):
@@ -120,8 +121,8 @@ class Goals:
             check_caps(Caps(cap))
             if cap <= (spent := goal.cost or 0):
                 raise OarlockError("goal_cap_spent", cost=f"{spent:.2f}")
-            launch = self._services.launches.create(client, True, caps=Caps(cap - spent))
-            launch.terms.shared = True
+            launch = self._services.launches.create(client, True, caps=Caps(cap))
+            launch.terms.shared, launch.terms.spent_before = True, spent
             repository = self._room_store.repository(self._tables.room(goal.room_id))
             fork = goal.base, goal.start, goal.branch
             if is_new := goal.state == "proposed":
@@ -146,7 +147,7 @@ class Goals:
         goal.state, goal.mode = "running", "ask" if mode == "plan" else mode
         goal.model = self._tables.room(goal.room_id).model
         goal.reviewer = None if self._crew.roster.by_id("reviewer").archived else "reviewer"
-        goal.max_cost, goal.launch_id = cap, launch.id
+        goal.max_cost, goal.first_cap, goal.launch_id = cap, goal.first_cap or cap, launch.id
         goal.earlier_cost, goal.earlier_cost_is_partial = goal.cost or 0, goal.cost_is_partial
         self._services.launches.save(launch)
         for card in (each for each in goal.cards if each.step != "landed"):
@@ -191,12 +192,13 @@ class Goals:
             room = self._tables.room(goal.room_id)
             done = "\n".join(f"- {card.title}" for card in landed)
             wanted = CreateTask(room.project_id, goal.title, done, "review", base=goal.base)
+            replaced = _ending_id(goal)
             with self._room_store.edit_goal(goal.id) as goal:
                 work = goal.branch, goal.start, goal.checks
                 goal.task_id = task_id = self._board.adopt_branch(wanted, *work, launch)
                 with self._board.task_store.edit(task_id) as task:
                     task.card.room_id = room.id
-            self._services.inbox.dismiss([_ending_id(goal)])
+            self._services.inbox.dismiss([replaced])
             return task_id
 
     def _run(self, goal: Goal, launch: Launch) -> None:
@@ -250,7 +252,7 @@ class Goals:
             if run.scope.cancel_called:
                 goal.state = "stopped"
             elif any(each.code == "cap_cost" for each in problems):
-                goal.state, problem = "capped", Problem("cap_cost", {"limit": f"{goal.max_cost:g}"})
+                goal.state, problem = "capped", cap_problem(goal)
             else:
                 is_done = all(card.step == "landed" for card in goal.cards)
                 goal.state = "done" if is_done else "unfinished"
@@ -287,7 +289,8 @@ class Goals:
 
 
 def _ending_id(goal: Goal) -> str:
-    return f"goal-{goal.id}"
+    """Its branch's card and it share one row, which that card's merge takes away."""
+    return ending_id(goal.task_id) if goal.task_id else f"goal-{goal.id}"
 
 
 def _report(goal: Goal) -> GoalReport:

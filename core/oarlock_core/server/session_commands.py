@@ -10,6 +10,7 @@ from ..protocol import commands
 from ..protocol.entries import Compaction
 from ..protocol.errors import OarlockError
 from ..protocol.integrations import SupplyMcpServers
+from ..protocol.prompts import Caps
 from ..providers import is_external
 from ..sessions import Client, Services, Sessions, changed_files, diffs, export, own_part, undo
 
@@ -66,7 +67,11 @@ async def handle_session_command(
             return await session.start(command.message, services.launches.create(client, *terms))
         case commands.ResumeTurn():
             terms = command.detached, command.unattended, command.caps, command.allow
-            await session.resume(command.request_id, services.launches.create(client, *terms))
+            launch = services.launches.create(client, *terms)
+            if launch.terms.keeps_caps and not board.task_of(state.info.id):  # A task has its own.
+                earlier = state.journal.table.slot("caps", Caps)
+                launch.terms.caps = command.caps.filled_from(earlier or Caps())
+            await session.resume(command.request_id, launch)
         case commands.StopTurn():
             return await session.stop()
         case commands.WithdrawMessage():

@@ -8,6 +8,7 @@ from .full_disk import await_room, is_for_lack_of_room
 from .inbox import InboxKeeper
 from .integrations import Integrations
 from .launches import Launch, Launches, Secrets, check_caps
+from .limits import ReachedCap
 from .registry import Sessions, resolve_project
 from .services import Services, TeammatePart, problem_of
 from .session import Session
@@ -21,6 +22,7 @@ __all__ = [
     "Integrations",
     "Launch",
     "Launches",
+    "ReachedCap",
     "Secrets",
     "Services",
     "Session",

@@ -103,6 +103,11 @@ class Launch:
         return self.spent.cost or None
 
     @property
+    def capped_cost(self) -> float:
+        """What counts against its cap on cost."""
+        return self.terms.spent_before + self.spent.cost
+
+    @property
     def cost_is_partial(self) -> bool:
         return self.spent.unknown > 0
 
@@ -144,6 +149,8 @@ class Launches:
         terms = Terms(client.id, detached, now_ms(), unattended, caps=caps, allow=[*allow])
         # A program that waits for its own turn may know nothing of such questions.
         terms.asks_at_caps = terms.detached or client.kind != "program"
+        # The window has no place in which to give them again.
+        terms.keeps_caps = client.kind == "window"
         if terms.detached:
             plain, secrets = split_secrets(client.environment)
             terms.environment, terms.withheld = _encoded(plain), [*secrets]

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 import trio
@@ -40,10 +40,13 @@ class ReachedCap:
     kind: CapKind
     limit: float
     more: float | None
+    used: float = field(default=0, compare=False)
 
     @property
     def problem(self) -> Problem:
-        return Problem(CODES[self.kind], {"limit": f"{self.limit:,.10g}"})
+        is_in_cents = "cost" in self.kind and self.limit % 1 and round(self.limit, 2) == self.limit
+        limit = format(self.limit, ",.2f" if is_in_cents else ",.10g")
+        return Problem(CODES[self.kind], {"limit": limit})
 
 
 class TurnLimits:
@@ -116,7 +119,7 @@ class TurnLimits:
         launch, settings = self._launch, self._preferences.settings()
         caps, spent = launch.terms.caps, launch.spent
         measures: list[tuple[CapKind, float, float | None, float | None]] = [
-            ("cost", spent.cost, caps.cost, settings.max_cost),
+            ("cost", launch.capped_cost, caps.cost, settings.max_cost),
             ("steps", spent.steps, caps.steps, settings.max_steps),
             ("minutes", launch.seconds / 60, caps.minutes, settings.max_minutes),
             ("tokens", spent.tokens, None, settings.max_tokens),
@@ -128,7 +131,7 @@ class TurnLimits:
             if own and used >= own:
                 return ReachedCap(kind, own, None)
             if default and not own and used >= default and used >= (raised := self._raised(kind)):
-                reached.append(ReachedCap(kind, max(default, raised), default))
+                reached.append(ReachedCap(kind, max(default, raised), default, used))
         return next(iter(reached), None)
 
     def _raised(self, kind: CapKind) -> float:
@@ -146,7 +149,10 @@ class TurnLimits:
                 asking = functools.partial(self._approvals.allows_more, prompt)
                 allowed = await first_of(asking, functools.partial(self._lifted, cap))
                 if allowed:
-                    self._allow_more(cap.kind, cap.limit + cap.more)
+                    # A cap that was lowered may lie far behind what is used.
+                    is_behind = cap.used >= cap.limit + cap.more
+                    start = round(cap.used, 2) if is_behind else cap.limit
+                    self._allow_more(cap.kind, start + cap.more)
                 if allowed is not False:
                     continue
                 launch.stopped_at_cap = cap.problem

@@ -12,6 +12,7 @@ from ..protocol.entries import AssistantMessage, Entry, Note, Outcome, TurnEnded
 from ..protocol.errors import OarlockError, Problem
 from ..protocol.feed import Activity, Message, Wait
 from ..protocol.inbox import Ending, InboxItem
+from ..protocol.prompts import Caps
 from ..protocol.stamps import now_ms
 from ..protocol.traces import RunKind
 from ..providers import is_external
@@ -79,6 +80,8 @@ class TurnRunner:
         services.launches.save(state.launch)
         state.save_progress()
         table.set_slot("prefix", host.history.frozen)
+        caps = state.launch.terms.caps
+        table.set_slot("caps", None if caps == Caps() else caps)
         services.clients.follow(state.launch.terms.client_id, state.info.id)
         earlier = [entry for message in queued for entry in host.entries_for_queued(message)]
         opening = [TurnStarted(request_id, turn=turn), *host.changed_notes(), *earlier, *entries]

@@ -33,7 +33,9 @@ _decode_entry: Callable[[bytes], Entry] = msgspec.json.Decoder(Entry).decode
 # external: what an external agent calls this session.
 # progress: how to go on with the open turn after a restart.
 # unseen: in a fork, the path of each change that its source had made beyond the fork's start.
-Slot = Literal["prefix", "draft", "queue", "writing", "external", "profile", "progress", "unseen"]
+Slot = Literal[
+    "caps", "prefix", "draft", "queue", "writing", "external", "profile", "progress", "unseen"
+]
 FAMILY = "(SELECT family FROM sessions WHERE id = ?1)"
 
 

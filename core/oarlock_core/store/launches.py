@@ -14,7 +14,9 @@ class Terms(Struct):
 
     `environment` is stored only for detached work, and without the variables named in `withheld`.
     `raised` holds the limits that the user has allowed beyond the settings' caps, and `allow` the
-    allow rules that hold for this work alone. A `shared` launch is that of all a goal's cards.
+    allow rules that hold for this work alone. A `shared` launch is that of all a goal's cards,
+    and what they `spent_before` counts against its cap. One that `keeps_caps` goes on with earlier
+    work under the caps that were given to that.
     """
 
     client_id: str
@@ -29,6 +31,8 @@ class Terms(Struct):
     raised: dict[CapKind, float] = {}
     allow: list[str] = []
     shared: bool = False
+    spent_before: float = 0
+    keeps_caps: bool = False
 
 
 class Spending(Struct):

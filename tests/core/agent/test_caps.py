@@ -131,6 +131,38 @@ def test_one_answer_lifts_the_days_cap_for_all_and_nobody_to_ask_ends_it(
     assert core.call("inbox.list")["day_cost"] > 100
 
 
+@pytest.mark.usefixtures("endless")
+def test_the_window_goes_on_under_the_caps_of_the_command_line(own_env, model, project, oarlock):
+    make_repository(project, {"a": "a\n"})
+    with CoreThread(model, kind="window") as core:
+        session = core.session(project)
+        oarlock("run", "--session", session.id, "--max-steps=2", "Work")
+        session.call("turn.resume", request_id="again")
+        assert (session.wait()["problem"]["code"], len(model.requests)) == ("cap_steps", 4)
+
+        endless, board = model.responder, BoardClient(core, project)
+        task, model.responder = board.add("Work"), endless
+        oarlock("task", "run", task.id, "--max-steps=2")
+        board.start(task)
+        assert (task.settle(), len(model.requests)) == ("failed", 8)
+        (ending,) = (i["ending"] for i in core.call("inbox.list")["items"] if i["task_id"])
+        assert ending["cost"] == task.cost  # Of both runs.
+        task.call("task.edit", caps={"steps": 3})
+        board.start(task)
+        assert (task.settle(), len(model.requests)) == ("failed", 11)
+
+
+def test_a_cap_that_lies_far_behind_asks_once(core, session, model, release):
+    model.add(Reply("Look", [Call("list")], hold=release), Reply("Done."))
+    start(session, detached=True)
+    until(lambda: model.requests)
+    spend(core, session, cost=70)
+    release.set()
+    assert session.approve()["limit"] == 20
+    until(lambda: not session.status()["activity"], "the turn to end unasked")
+    assert session.wait()["outcome"] == "completed"
+
+
 def test_400_different_failing_commands_are_stopped(model, oarlock):
     model.add(*(Reply(calls=[Call("bash", command=f"exit 1 # {n}")]) for n in range(400)))
     ran = oarlock("run", "Work")

@@ -28,10 +28,10 @@ def test_a_copied_secret_is_neither_pushed_nor_merged(board, repository, oarlock
     assert task.verified
     assert "look like secrets: prod.env" in oarlock("task", "push", task.id, cwd=repository).stderr
     pushed = git(tmp_path, "--git-dir=origin.git", "ls-tree", "--name-only", task.place["branch"])
-    assert "app.txt" in pushed and "prod.env" not in pushed
+    assert pushed.split() == [".gitignore", "app.txt", "notes.txt"]
     assert "look like secrets: prod.env" in oarlock("task", "merge", task.id, cwd=repository).stderr
     assert git(repository, "log", "--all", "--", "prod.env") == ""
-    assert task.merge_commit and not task.place  # The checkout has the same file.
+    assert (task.state, task.place) == ("merged", None)  # The checkout has the same file.
 
 
 def test_what_the_agent_wrote_is_its_work_until_the_user_puts_a_key_in_it(board, repository):

@@ -90,6 +90,7 @@ def test_a_failure_holds_back_only_what_depends_on_it_and_the_goal_can_go_on(roo
     until(lambda: room.cards()["The goal"]["work"]["verified"], "the branch's checks")
     assert room.carry_out()["state"] == "done"
     assert len(team.requests("c")) == 2
+    assert [item["title"] for item in room.core.call("inbox.list")["items"]] == ["The goal"]
 
     task = room.core.call("task.get", task_id=whole)["task"]
     assert task["checks"] == [f"test -f {title}" for title in "cab"]
@@ -97,6 +98,7 @@ def test_a_failure_holds_back_only_what_depends_on_it_and_the_goal_can_go_on(roo
     until(lambda: room.cards()["The goal"]["work"]["verified"], "all the checks")
     room.core.call("task.merge", task_id=whole)
     assert task["description"] == "- c\n- a\n- b"
+    assert room.core.call("inbox.list")["items"] == []
 
 
 def test_builder_and_reviewer_hear_the_user_and_each_other(room, team, release):
@@ -173,6 +175,16 @@ def test_the_cap_is_on_the_whole_goal(room, team, model, refusal):
     assert refusal(room.start, max_cost=0.0001).code == "goal_cap_spent"
     resumed = room.carry_out(max_cost=5)
     assert (resumed["state"], resumed["cost"] > goal["cost"]) == ("done", True)
+
+
+def test_going_on_adds_the_first_cap_and_names_the_whole(room, team):
+    team.script("a", *(Reply(calls=[bash(f"touch {number}")]) for number in range(100)))
+    plan(room, team, card("a"))
+    goal = room.carry_out(max_cost=0.02)
+    for _ in range(2):
+        spent, goal = goal["cost"], room.carry_out()
+        assert (goal["state"], goal["max_cost"]) == ("capped", round(spent + 0.02, 2))
+        assert goal["cards"][0]["problem"]["params"] == {"limit": f"{goal['max_cost']:.2f}"}
 
 
 def test_the_user_edits_a_proposal_and_stops_its_work(room, team, repository, refusal, release):

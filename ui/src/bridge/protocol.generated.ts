@@ -991,7 +991,8 @@ export type GitState = {
 `checks` are those of the cards that have landed, and it is `verified` if all passed as the last
 one did. `cost` is what is known of it, of which `earlier_cost` was spent before it was last
 started. `task_id` is the card that merges it. `remarks` are the positions of the messages that
-the user wrote while it ran, and that name none of its cards. */
+the user wrote while it ran, and that name none of its cards. `first_cap` is the `max_cost`
+that it began with. */
 export type Goal = {
   id: string;
   room_id: string;
@@ -1008,6 +1009,7 @@ export type Goal = {
   model: string;
   mode: Mode;
   max_cost: number;
+  first_cap: number;
   cost: number | null;
   cost_is_partial: boolean;
   earlier_cost: number;
@@ -2539,7 +2541,7 @@ With `registries`, its agent reaches the package registries without asking.
 `conflicts` are the first paths that keep it from merging, and `resolving` says that they are
 those of a merge that is open in its worktree. `landing` is the commit that its base was last
 about to move to. `committed_changes` is its work, if someone else had committed that.
-`vetted` is what its place is to have. */
+`vetted` is what its place is to have. `given_caps` are those of the last command that ran it. */
 export type Task = {
   card: Card;
   repository_id: string;
@@ -2570,13 +2572,17 @@ export type Task = {
   landing: string | null;
   committed_changes: TaskChanges | null;
   vetted: string;
+  given_caps: Caps;
 };
 
-/** The whole difference from `base` to `tree`, both hashes of git's. */
+/** The whole difference from `base` to `tree`, both hashes of git's.
+
+`secrets` are files that the tree leaves out, so that no commit has them. */
 export type TaskChanges = {
   base: string;
   tree: string;
   files: TaskFile[];
+  secrets: string[];
 };
 
 /** Sessions come latest first. */

@@ -4,6 +4,7 @@ import { useEffect, useRef } from "react";
 import type { InboxItem } from "@/bridge";
 import { i18next } from "@/lib/i18n";
 import { inert } from "@/lib/inert";
+import { isCapped } from "./caps";
 import { notifyUser } from "./controller/toasts";
 import { needsUser, useInboxes } from "./inbox";
 import { machineOf } from "./machines";
@@ -11,9 +12,8 @@ import { current } from "./store";
 
 function announce(machine: string, { title, ending, room_id, session_id }: InboxItem) {
   const { mode, board, inbox, machine: shown } = current().local;
-  const status = ending
-    ? (ending.awaits ?? (ending.verified ? "verified" : ending.outcome))
-    : "asking";
+  const outcome = ending && isCapped(ending.problem) ? "capped" : ending?.outcome;
+  const status = ending?.awaits ?? (ending?.verified ? "verified" : (outcome ?? "asking"));
   const words = { title: inert(title), body: i18next.t(`inbox.status.${status}`) };
   if (machine !== shown) {
     const name = machineOf(machine)?.name ?? i18next.t("machines.home");

@@ -119,6 +119,7 @@ export function task(fields: Partial<Task> = {}): Task {
     ...{ place: null, order: null, problem: null, tree: null, passed: null, merge_commit: null },
     ...{
       caps: { cost: null, steps: null, minutes: null },
+      given_caps: { cost: null, steps: null, minutes: null },
       refuse_when_away: false,
       allow: [],
       launch_id: null,

@@ -15,6 +15,7 @@ import { mergeTask, resolveConflict, startTasks, stopTask, useAwaited } from "@/
 import { useDraft } from "@/state/drafts";
 import { useAction } from "@/state/hooks";
 import { failureOf, query } from "@/state/queries";
+import { SecretsLeftOut } from "./SecretsLeftOut";
 import { FailedChecks } from "./TaskSections";
 
 /** The refusals that the agent can be sent to deal with. */
@@ -142,6 +143,7 @@ export function MergeDialog({ task, reviewed, onClose, onDone }: Props) {
         onChange={(event) => draft.edit({ message: event.target.value })}
       />
       {found.data && <Files found={found.data} include={include} onChange={setInclude} />}
+      {found.data && <SecretsLeftOut changes={found.data.changes} />}
       {place?.branch && (
         <Tick checked={squash} onChange={(event) => setSquash(event.target.checked)}>
           {t("board.merge.squash")}

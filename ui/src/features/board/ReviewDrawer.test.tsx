@@ -13,7 +13,12 @@ beforeEach(async () => {
   const comments = ["First", "Second"].map((text, line) => ({ path: "a", line, quote: "", text }));
   const task = { card: card("1", "review", 1), comments, merge_commit: null } as Task;
   render(<ReviewDrawer task={task} onClose={vi.fn()} />);
-  await (await app.take("task.review")).reply({ base: "base", tree: "tree", files: [] });
+  await (await app.take("task.review")).reply({
+    base: "base",
+    tree: "tree",
+    files: [],
+    secrets: [],
+  });
   fill(find("textarea"), "Edited");
 });
 

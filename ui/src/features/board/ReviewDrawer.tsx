@@ -18,6 +18,7 @@ import { useAction } from "@/state/hooks";
 import { query } from "@/state/queries";
 import { MergeDialog } from "./MergeDialog";
 import { ReviewedFile } from "./ReviewedFile";
+import { SecretsLeftOut } from "./SecretsLeftOut";
 
 const OPEN_FILES = 12;
 const OPEN_LINES = 400;
@@ -59,6 +60,7 @@ function Files(props: { taskId: string; changes: TaskChanges; commenting?: Comme
   const outdated = commenting?.comments.filter(({ path }) => !files.some((f) => f.path === path));
   return (
     <>
+      <SecretsLeftOut changes={changes} />
       {commenting &&
         outdated?.map((comment) => (
           <Comment key={keyOf(comment)} outdated of={comment} write={commenting.write} />

@@ -18,6 +18,8 @@ type Props = { detail: TaskDetail; show(dialog: "review" | "merge" | "edit"): vo
 export function TaskActions({ detail: { task, sessions, folder_exists }, show }: Props) {
   const { t } = useTranslation();
   const { busy, failure, run } = useAction();
+  // The conflict that refused a push may have been settled since.
+  const isOutdated = failure?.code === "merge_conflict" && task.conflicts.length === 0;
   const { card } = task;
   const state = card.work?.state;
   const active = isActive(card);
@@ -81,7 +83,7 @@ export function TaskActions({ detail: { task, sessions, folder_exists }, show }:
           </Tick>
         </div>
       )}
-      <FailureNotice failure={failure} />
+      <FailureNotice failure={isOutdated ? null : failure} />
     </div>
   );
 }

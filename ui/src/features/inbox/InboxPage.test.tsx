@@ -50,6 +50,13 @@ test("it opens on what finished, what was refused and what is known of the cost"
   expect(find("[data-inbox=verified]").textContent).toContain("#7");
 });
 
+test("a cap is no failure, and a proposal waits above what has ended", async () => {
+  const problem = { code: "cap_cost", params: { limit: "0.30" } } as const;
+  await show(ended("a", { outcome: "failed", problem }), ended("b", { awaits: "proposal" }));
+  expect(find("li").dataset.inbox).toBe("proposal");
+  expect(find("[data-inbox=capped]").textContent).toMatch(/Cap reached.*Continue/);
+});
+
 test("a finished task says what its card says now, and its files are looked at", async () => {
   const work = { state: "ready", conflicted: true } as Work;
   const app = await show({ ...ended("b", {}, "7"), card: card("7", "review", 1, { work }) });

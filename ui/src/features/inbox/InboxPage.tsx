@@ -49,7 +49,7 @@ function Group({ items, below, ...heading }: GroupProps) {
 function WhileAway({ items }: { items: PlacedItem[] }) {
   const { t } = useTranslation();
   const format = useFormat();
-  const endings = items.flatMap(({ ending }) => (ending && !ending.awaits ? ending : []));
+  const endings = items.flatMap(({ ending }) => ending ?? []);
   if (endings.length === 0) return null;
   const finished = endings.filter(({ outcome }) => outcome === "completed").length;
   const refused = endings.flatMap((ending) => ending.refused).length;
@@ -150,7 +150,10 @@ function Groups() {
   const oldestFirst = items.toSorted((a, b) => a.at - b.at);
   const having = (...states: PlacedItem["state"][]) =>
     states.flatMap((state) => oldestFirst.filter((item) => item.state === state));
-  const ended = having("ended").reverse();
+  const awaiting = having("ended").filter(({ ending }) => ending?.awaits);
+  const ended = having("ended")
+    .filter(({ ending }) => !ending?.awaits)
+    .reverse();
   const working = having("waiting", "running", "queued");
   const stopAllButton = <StopAll items={items.filter(isOpen)} jobs={jobs} />;
   // The summary moves the cards down when it appears.
@@ -165,7 +168,7 @@ function Groups() {
       <WhileAway items={ended} />
       <Group
         title={t("inbox.asking")}
-        items={having("asking")}
+        items={[...having("asking"), ...awaiting]}
         below={(item, index) => firstPrompt(item, index + above)}
       />
       <Group title={t("inbox.working")} items={working} action={stopAllButton} />

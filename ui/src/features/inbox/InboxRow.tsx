@@ -21,6 +21,7 @@ import { RefusedCalls, WaitText } from "@/features/shell/Waits";
 import { cx } from "@/lib/cx";
 import { inert } from "@/lib/inert";
 import { stateOf } from "@/state/board";
+import { isCapped } from "@/state/caps";
 import { useAction, useFormat, useProjectsOf } from "@/state/hooks";
 import { dismissEndings, openItem, type PlacedItem, resumeItem, stopItem } from "@/state/inbox";
 import { useMachineName } from "@/state/machines";
@@ -36,6 +37,7 @@ const STATUSES = {
   verified: [BadgeCheck, "text-status-success"],
   failed: [CircleAlert, "text-status-danger"],
   cancelled: [CirclePause, "text-ink-muted"],
+  capped: [CirclePause, "text-status-warning"],
   interrupted: [CirclePause, "text-status-warning"],
   proposal: [Hand, "text-status-warning"],
   paused: [CirclePause, "text-status-warning"],
@@ -44,6 +46,7 @@ const STATUSES = {
 function statusOf({ state, ending, task_id, room_id }: InboxItem): keyof typeof STATUSES {
   if (!ending) return state === "ended" ? "completed" : state;
   if (ending.awaits) return ending.awaits;
+  if (ending.outcome === "failed" && isCapped(ending.problem)) return "capped";
   if (!(task_id || room_id) || ending.outcome !== "completed") return ending.outcome;
   return ending.verified ? "verified" : "ready";
 }
@@ -93,7 +96,7 @@ export function InboxRow({ item, children }: { item: PlacedItem; children?: Reac
           )}
           {ending && ending.outcome !== "completed" && !item.room_id && (
             <Button small disabled={busy} onClick={act(resumeItem)}>
-              {t(ending.outcome === "failed" ? "common.retry" : "outcome.resume")}
+              {t(status === "failed" ? "common.retry" : "outcome.resume")}
             </Button>
           )}
           <Button small onClick={act(openItem)}>

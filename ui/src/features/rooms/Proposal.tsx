@@ -198,6 +198,7 @@ function Proposed({ detail }: { detail: GoalDetail }) {
           );
         })}
       </ol>
+      {draft.edits && <p className="px-3 py-1.5 text-ink-muted text-xs">{t("goal.edited")}</p>}
       <StartGoal detail={detail} plans={kept}>
         <Button variant="ghost" onClick={() => attempt(discardGoal(id).then(draft.clear))}>
           {t("goal.discard")}

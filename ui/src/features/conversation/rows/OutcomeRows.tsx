@@ -3,6 +3,7 @@ import { useTranslation } from "react-i18next";
 import type { Failure, Mode, TurnEnded } from "@/bridge";
 import { Button } from "@/components/Button";
 import { FailureNotice, FailureText } from "@/features/shell/Failures";
+import { isCapped } from "@/state/caps";
 import { attempt, configure, openSettings, resumeTurn, send } from "@/state/controller";
 import { useAction } from "@/state/hooks";
 import { usePane } from "@/state/pane";
@@ -31,7 +32,7 @@ export function OutcomeRow({ outcome, problem, latest }: Ending) {
   const { key, readOnly } = usePane();
   const busy = useApp((state) => isBusy(state, key));
   const { run } = useAction();
-  const failure = outcome === "cancelled" ? null : problem;
+  const failure = outcome === "cancelled" || isCapped(problem) ? null : problem;
   const resume = latest && !busy && !readOnly && (
     <Button small onClick={() => run(() => attempt(resumeTurn(key)))}>
       {t(failure ? "common.retry" : "outcome.resume")}
