@@ -1,16 +1,18 @@
 """A merge that is open in a worktree: what is left to settle. Everything here blocks."""
 
 import re
-import tempfile
+import stat
 from pathlib import Path
 from typing import Literal
 
 from ..git import Git
 from ..protocol.errors import OarlockError
-from ..system import read_regular
+from ..system import printable, read_regular
 from .commits import changed_paths
 
 MARKER = re.compile(rb"^(<{7,}|>{7,}) ", re.MULTILINE)
+BLOCK = re.compile(rb"^(<{7,}) [^\n]*\n(.*?)^>{7,} [^\n]*\n?", re.MULTILINE | re.DOTALL)
+ANCESTOR = re.compile(rb"^\|{7,} ", re.MULTILINE)
 Side = Literal["task", "base"]
 
 
@@ -43,28 +45,28 @@ def choose(git: Git, path: str, side: Side) -> None:
         raise OarlockError("bad_params", detail=f"{path!a} is not in conflict")
     git = git.using(GIT_LITERAL_PATHSPECS=1)
     commit = "HEAD" if side == "task" else "MERGE_HEAD"
-    if _choose_lines(git, path, side):
-        git.run("checkout-index", "--force", "--index", "--", path)
+    if _has_markers(git.folder / path):
+        _choose_lines(git, path, side)
     elif git.paths("ls-tree", commit, "--", path):
         git.run("checkout", "--quiet", commit, "--", path)
     else:
         git.run("rm", "--quiet", "--force", "--", path)
 
 
-def _choose_lines(git: Git, path: str, side: Side) -> bool:
-    """Stages the merged text. False unless all three versions are files with lines to merge."""
-    entries = [each.split() for each in git.paths("ls-files", "--unmerged", "--", path)]
-    if len(entries) != 3 or not _has_markers(git.folder / path):
-        return False
-    (old_mode, old, *_), (task_mode, task, *_), (base_mode, base, *_) = entries
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, name) for name in ("task", "old", "base")]
-        for file, blob in zip(files, (task, old, base), strict=True):
-            file.write_bytes(git.output("cat-file", "blob", blob))
-        winner = "--ours" if side == "task" else "--theirs"
-        if not git.succeeds("merge-file", winner, *map(str, files)):
-            return False
-        merged = git.run("hash-object", "-w", "--no-filters", str(files[0]))
-    mode = base_mode if task_mode == old_mode else task_mode
-    git.run("update-index", "--cacheinfo", mode, merged, path)
-    return True
+def _choose_lines(git: Git, path: str, side: Side) -> None:
+    """Of the file as it is now, so that what was edited outside the markers stays."""
+    file = git.folder / path
+
+    def one_side(block: re.Match[bytes]) -> bytes:
+        parts = re.split(rb"^={%d}\r?\n" % len(block[1]), block[2], flags=re.MULTILINE)
+        if len(parts) != 2:
+            return block[0]
+        return parts[1] if side == "base" else ANCESTOR.split(parts[0])[0]
+
+    text = BLOCK.sub(one_side, read_regular(file, 2**30))
+    if MARKER.search(text):
+        raise OarlockError("conflict_unclear", path=printable(path))
+    blob = git.run("hash-object", "-w", "--stdin", "--path", path, stdin=text)
+    mode = "100755" if file.stat().st_mode & stat.S_IXUSR else "100644"
+    git.run("update-index", "--cacheinfo", mode, blob, path)
+    git.run("checkout-index", "--force", "--index", "--", path)

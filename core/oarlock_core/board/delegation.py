@@ -71,6 +71,16 @@ class Delegation:
 
         return await in_thread(create)
 
+    async def restore_branch(self, repository: Repository, branch: str, at: list[str]) -> None:
+        """If it is gone, as after its merge: at the first of those commits that still exists."""
+
+        def restore() -> None:
+            git = commits.without_hooks(repository.common_dir)
+            if not git.tip(branch) and (commit := next(filter(git.commit_at, at), None)):
+                git.run("branch", "--no-track", branch, commit)
+
+        await in_thread(restore)
+
     async def drop_branch(self, repository: Repository, branch: str) -> None:
         """One that `fork` has just made."""
         await in_thread(

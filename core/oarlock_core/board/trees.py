@@ -143,9 +143,9 @@ def scan(working_copy: WorkingCopy) -> Scan:
         paths = [path for path in git.unstaged() if path not in copies]
         if len(paths) > MAX_CHANGED_FILES:
             raise OarlockError("too_many_changes", limit=MAX_CHANGED_FILES)
-        secrets = set(working_copy.secrets(paths))
-        pending = [path for path in paths if not (path.endswith("/") or path in secrets)]
         unmerged = conflicts.unmerged(git) if paths else []
+        secrets = set(working_copy.secrets(paths)).difference(unmerged)
+        pending = [path for path in paths if not (path.endswith("/") or path in secrets)]
         git.stage(pending)
         tree = work = git.run("write-tree")
         submodules = dict(_changed_submodules(git, working_copy))

@@ -183,7 +183,8 @@ def merge(folder: str, position: int | None, squash: bool, force: bool) -> int:
         posts = _latest_first(core, room)
         if position:
             posts = iter(core.insist(rooms.ReadPosts(room.id, position - 1, 1)).posts)
-        if not (goal := next(filter(None, (_goal_to_merge(core, each) for each in posts)), None)):
+        latest = next((post for post in posts if post.kind == "goal_ended"), None)
+        if not (latest and (goal := _goal_to_merge(core, latest))):
             raise OarlockError("no_goal_to_merge")
         task_id = core.insist(rooms.OfferGoal(goal.id))
         follower = TaskFollower(core, [task_id])

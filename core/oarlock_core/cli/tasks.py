@@ -158,12 +158,14 @@ def merge_in(
 ) -> int:
     task = _task(core, task_id)
     _follow_move(core, folder, task)
+    draft = None
     try:
         is_open = task.place and task.card.work and task.card.work.state not in (*BUSY, "merged")
         draft = core.insist(board.DraftMerge(task.card.id)) if is_open else None
         commit = core.insist(board.MergeTask(task.card.id, squash, force=force, include=include))
     except OarlockError as error:
         _explain_refusal(_task(core, task_id), error)
+        _note_secrets(draft.changes.secrets if draft else [])
         return FAILED
     task = _task(core, task_id)
     say(f"{commit[:12]}  {task.card.title}")
@@ -173,7 +175,7 @@ def merge_in(
         note("What was merged had not passed the task's checks.", "yellow")
     if draft:
         _note_left_out([path for path in draft.unsure if path not in include], "may be yours")
-        _note_left_out(draft.changes.secrets, "look like secrets")
+        _note_secrets(draft.changes.secrets)
     if task.comments:
         note("Your review comments were never sent to the agent.", "yellow")
     if task.place and task.problem:
@@ -187,6 +189,12 @@ def _note_left_out(paths: list[str], reason: str) -> None:
         note(f"Left uncommitted, as they {reason}: {listed}", "yellow")
 
 
+def _note_secrets(paths: list[str]) -> None:
+    _note_left_out(paths, "look like secrets")
+    if paths:
+        note("To commit one, `git add` it in the task's folder first.")
+
+
 def push(folder: str, task_id: str, pull_request: bool, message: str) -> int:
     def work(core: CoreClient) -> int:
         task = _task(core, task_id)
@@ -198,7 +206,7 @@ def push(folder: str, task_id: str, pull_request: bool, message: str) -> int:
         if pull_request and not pushed.opened:
             why = "Finish it on that page" if pushed.url else "The remote has no web pages"
             note(f"No pull request was opened, which takes gh or glab, signed in. {why}.", "yellow")
-        _note_left_out(core.insist(board.ReviewTask(task.card.id)).secrets, "look like secrets")
+        _note_secrets(core.insist(board.ReviewTask(task.card.id)).secrets)
         if task.checks and not _has_passed(_task(core, task_id)):
             note("What was pushed has not passed the task's checks.", "yellow")
         return DONE

@@ -208,6 +208,7 @@ ErrorCode = Literal[
     "checks_unsettled",
     "nothing_to_merge",
     "merge_conflict",
+    "conflict_unclear",
     "merge_blocked",
     "checkout_mixed",
     "nested_repository",

@@ -127,6 +127,8 @@ class Goals:
             fork = goal.base, goal.start, goal.branch
             if is_new := goal.state == "proposed":
                 fork = await self._board.fork(repository, f"goal-{goal.id}", goal.title)
+            else:
+                await self._board.restore_branch(repository, goal.branch, self._tips_of(goal))
             try:
                 with self._room_store.edit_goal(goal.id) as goal:
                     goal.base, goal.start, goal.branch = fork
@@ -140,6 +142,13 @@ class Goals:
             self._services.inbox.dismiss([_ending_id(goal)])
             self._room_store.dismiss_call(goal.room_id)
             await self._delete_new(dropped)
+
+    def _tips_of(self, goal: Goal) -> list[str]:
+        """Where its branch stood last, and failing that, the base that it was merged into."""
+        landed = sorted((c for c in goal.cards if c.step == "landed"), key=lambda c: -c.since)
+        tasks = map(self._tasks.get, filter(self._tasks.exists, (c.task_id for c in landed)))
+        latest = next((task.merge_commit for task in tasks if task.merge_commit), None)
+        return [*filter(None, [latest]), f"refs/heads/{goal.base}"]
 
     def _prepare(self, goal: Goal, wanted: StartGoal, cap: float, launch: Launch) -> None:
         usual = self._services.store.preferences.settings().mode

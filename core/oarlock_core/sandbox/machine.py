@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 import trio
 
-from ..git import find_repository
+from ..git import find_repository, origin_of
 from ..protocol.app import SandboxStatus, Settings
 from ..protocol.errors import OarlockError
 from ..protocol.stamps import new_id
@@ -104,7 +104,12 @@ class Sandbox:
             tools = tool_zones(project, self._settings(), system_zones())
             root, limit, skipped = own_home, MAX_HOME_ENTRIES, [*skipped, *tools]
         files = ProtectedFiles(root, self._record_of(root), skipped, limit)
+        files.index.secrets.checkout = self._checkout_of(root)
         return Quarantine(files, self._data.sandbox_of(root))
+
+    def _checkout_of(self, root: Path) -> Path | None:
+        origin = origin_of(root, self._data.worktrees)
+        return None if origin == root else origin
 
     def _record_of(self, root: Path) -> FactFile:
         return FactFile(self._data.sandbox_of(root) / "record.json")
@@ -117,7 +122,8 @@ class Sandbox:
             return []
         copy = FactFile(None)
         copy.facts = self._record_of(root).facts
-        return [suspects[file] for file in SecretFiles(root, copy).among(suspects)]
+        secrets = SecretFiles(root, copy, self._checkout_of(root))
+        return [suspects[file] for file in secrets.among(suspects)]
 
     def recover(self) -> None:
         """Finishes what commands left undone when the core last died. Blocks."""

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from ..git import Git, GitRepository, find_repository, split_paths
 from ..system import find_program, has_rebuild_marker, read_regular
-from .credentials import has_secret_name, is_wide, looks_secret, may_be_secret
+from .credentials import has_secret_name, is_env_name, is_wide, looks_secret, may_be_secret
 from .record import FactFile, digest
 from .zones import folders_above, is_within
 
 HEAD_BYTES = 64 * 2**10
+UNMERGED = "unmerged"
 Stamp = tuple[int, int, int]
 
 
@@ -44,9 +45,14 @@ def is_suspect(path: str, head_bytes: int = HEAD_BYTES) -> bool:
 
 
 class SecretFiles:
-    """A secret is a suspect file that git does not track and that the agent did not write."""
+    """A secret is a suspect file that git does not track and that the agent did not write.
 
-    def __init__(self, root: Path, record: FactFile) -> None:
+    A task's worktree has a `checkout`. Oarlock commits there unasked, so a file counts as tracked
+    only if the user has it too, or as long as it is what was staged.
+    """
+
+    def __init__(self, root: Path, record: FactFile, checkout: Path | None = None) -> None:
+        self.checkout = checkout
         self._root = str(root)
         self._record = record
         self._verdicts: dict[Path, tuple[object, bool]] = {}
@@ -97,15 +103,18 @@ class SecretFiles:
                 unknown.setdefault(repository, []).append(path)
         for repository, paths in unknown.items():
             staged = _staged(repository, paths) if repository and find_program("git") else {}
+            users = _in_checkout(repository, staged) if self.checkout and repository else staged
             for path in paths:
-                self._verdicts[path] = stamps[path], self._judge(path, staged.get(path))
+                blob = staged.get(path)
+                verdict = self._judge(path, blob, path in users or blob == UNMERGED)
+                self._verdicts[path] = stamps[path], verdict
         if unknown:
             self._record.save()
         return sorted(path for path in stamps if self._verdicts[path][1])
 
-    def _judge(self, path: Path, staged: str | None) -> bool:
+    def _judge(self, path: Path, staged: str | None, is_tracked: bool) -> bool:
         facts, name = self._record.facts, os.fsencode(path)
-        if staged and name not in facts.secrets:
+        if is_tracked and name not in facts.secrets:
             return False
         with contextlib.suppress(OSError):
             data = read_regular(path)
@@ -123,6 +132,15 @@ class SecretFiles:
                 with contextlib.suppress(OSError):
                     self._record.facts.written.add(digest(read_regular(path)))
                     self._record.save()
+
+    def note_made_unsandboxed(self, paths: Iterable[Path]) -> None:
+        """In a task's worktree they are the agent's work, unless they may be copies of the user's
+        own, which such a command can read."""
+        if checkout := self.checkout:
+            inside = (p for p in paths if is_within(str(p), self._root) and not is_env_name(p.name))
+            self.note_written(
+                p for p in inside if not os.path.lexists(checkout / p.relative_to(self._root))
+            )
 
     def adopt(self, paths: Iterable[Path]) -> None:
         """These were taken for secrets, but a command wrote them."""
@@ -147,6 +165,17 @@ def blob_id(data: bytes, length: int) -> str:
     ).hexdigest()
 
 
+def _in_checkout(repository: GitRepository, paths: Iterable[Path]) -> set[Path]:
+    """Those of a worktree's files that the checkout's last commit has."""
+    git, found = Git(repository.root), set[Path]()
+    names = [str(path.relative_to(git.folder)) for path in paths]
+    for start in range(0, len(names), 500):
+        query = "ls-tree", "-z", "--name-only", "main-worktree/HEAD", "--"
+        listed = git.attempt("--literal-pathspecs", *query, *names[start : start + 500]).stdout
+        found |= {git.folder / name for name in split_paths(listed)}
+    return found
+
+
 def _staged(repository: GitRepository, paths: list[Path]) -> dict[Path, str]:
     root, found = repository.root, {}
     names = [str(path.relative_to(root)) for path in paths]
@@ -161,5 +190,6 @@ def _staged(repository: GitRepository, paths: list[Path]) -> dict[Path, str]:
         )
         for entry in split_paths(Git(root).attempt(*query).stdout):
             about, _, name = entry.partition("\t")
-            found[root / name] = about.split()[1]
+            _, blob, stage = about.split()
+            found[root / name] = blob if stage == "0" else UNMERGED
     return found

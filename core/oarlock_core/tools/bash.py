@@ -1,12 +1,14 @@
 """The `bash` tool."""
 
+import os
 from collections.abc import Callable
 from typing import Annotated
 
 import trio
 from msgspec import Meta
 
-from ..sandbox import Zones
+from ..protocol.changes import FileChange
+from ..sandbox import PathPolicy, Zones
 from ..workspace import MAX_COMMAND_BYTES, ShellCommand
 from .base import Action, Result, ShellCall, Tool, ToolContext, ToolError
 from .blocked import advice
@@ -76,6 +78,19 @@ class Bash(Tool):
             result.changes, uncaptured = await workspace.after_command(recording)
             result.uncaptured += uncaptured
             report(command, notes, result)
+        if not sandboxed:
+            await trio.to_thread.run_sync(self._note_made, workspace.policy, result.changes)
+
+    def _note_made(self, policy: PathPolicy, changes: list[FileChange]) -> None:
+        """The user may have saved a file meanwhile, so it must be new, or be named."""
+        made = [
+            policy.project / change.path
+            for change in changes
+            if not change.unsure
+            if change.before is None or os.path.basename(change.path) in self.command
+        ]
+        if made:
+            policy.files.index.secrets.note_made_unsandboxed(made)
 
     async def _run(self, context: ToolContext, command: ShellCommand) -> list[str]:
         notes = []

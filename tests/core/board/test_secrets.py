@@ -1,7 +1,7 @@
 """A secret in a task's folder is no part of its work."""
 
 from tests.support.board import shell
-from tests.support.repositories import git
+from tests.support.repositories import commit, git
 
 from oarlock_core.scripted import Call, Reply
 
@@ -67,3 +67,54 @@ def test_a_secret_that_the_user_stages_is_merged(board, repository):
     git(task.folder, "add", "test.env")
     task.call("task.merge")
     assert (repository / "test.env").read_text() == TOKEN
+
+
+def test_a_placeholder_that_oarlock_committed_takes_no_key_along(board, repository, model):
+    task = board.add("Work", *writing({"app.txt": "task\n", "local.env": "API_TOKEN=\n"}))
+    board.start(task)
+    assert task.settle() == "ready"
+    commit(repository, {"app.txt": "base\n"})
+    board.agents.script("Work", Reply("I leave it."))
+    task.call("task.resolve")
+    assert (task.settle(), git(task.folder, "ls-files", "*.env")) == ("ready", "local.env")
+    (task.folder / "local.env").write_text(TOKEN)
+
+    board.agents.script("Work", *shell("git diff; cat local.env; echo both > app.txt"))
+    task.call("task.resolve")
+    assert task.settle() == "ready"
+    assert b"dummy-zzz" not in b"".join(model.bodies)
+    task.call("task.merge")
+    assert git(repository, "show", "main:local.env") == "API_TOKEN="
+    assert (task.folder / "local.env").read_text() == TOKEN
+
+
+def test_a_change_to_a_file_that_the_user_tracks_is_merged(board, repository):
+    commit(repository, {"test.env": "PORT=1\n"})
+    task = board.finished("Work", "echo new > app.txt")
+    (task.folder / "test.env").write_text("PORT=2\n")
+    task.call("task.merge")
+    assert (repository / "test.env").read_text() == "PORT=2\n"
+
+
+def test_without_a_sandbox_fixtures_are_work_and_copies_are_not(board, repository):
+    for name in ("prod.env", "server.key"):
+        (repository / name).write_text(TOKEN)
+    copying = f"cp {repository}/server.key .; cp {repository}/prod.env other.env"
+    task = board.add("Work", *shell(f"{copying}; echo made up > fixture.key"))
+    board.start(task, mode="unrestricted")
+    assert task.settle() == "ready"
+    review = task.call("task.review")
+    assert [file["path"] for file in review["files"]] == ["fixture.key"]
+    assert review["secrets"] == ["other.env", "server.key"]
+
+
+def test_a_fixture_in_conflict_is_no_secret(board, repository):
+    git(repository, "branch", "side")
+    one, other = (
+        board.finished(name, f"echo {name} > fixture.key", base="side") for name in ("One", "Two")
+    )
+    one.call("task.merge")
+    board.agents.script("Two", *shell("cp fixture.key seen.md"))
+    other.call("task.resolve")
+    assert (other.settle(), other.conflicts) == ("ready", ["fixture.key"])
+    assert "One" in (other.folder / "seen.md").read_text()

@@ -38,8 +38,12 @@ def test_conflicts_without_markers_stay_until_somebody_chooses(board, repository
     assert (repository / "logo.png").read_bytes() == b"\0task"
 
 
-@pytest.mark.parametrize("side", ["task", "base"])
-def test_choosing_a_side_keeps_the_lines_that_do_not_conflict(board, repository, side):
+@pytest.mark.parametrize(("side", "style"), [("task", "diff3"), ("base", "merge")])
+def test_choosing_a_side_keeps_the_lines_that_do_not_conflict(
+    board, repository, refusal, side, style
+):
+    git(repository, "config", "merge.conflictStyle", style)
+
     def text(first, second, last):
         return f"{first}\n1\n2\n3\n4\n{second}\n5\n6\n7\n8\n{last}\n"
 
@@ -51,9 +55,15 @@ def test_choosing_a_side_keeps_the_lines_that_do_not_conflict(board, repository,
     task.call("task.resolve")
     assert (task.settle(), task.conflicts) == ("ready", ["run.sh"])
 
+    marked = (file := task.folder / "run.sh").read_text()
+    file.write_text(marked.replace("task\n", "task\n=======\n", 1))
+    assert (
+        refusal(task.call, "task.choose_side", path="run.sh", side=side).code == "conflict_unclear"
+    )
+    file.write_text(f"{marked}by hand\n")
     task.call("task.choose_side", path="run.sh", side=side)
     task.call("task.merge")
-    assert (repository / "run.sh").read_text() == text(side, "added", "fixed")
+    assert (repository / "run.sh").read_text() == text(side, "added", "fixed\nby hand")
     assert git(repository, "ls-tree", "main", "run.sh").startswith("100755")
 
 

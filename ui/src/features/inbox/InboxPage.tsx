@@ -55,7 +55,10 @@ function WhileAway({ items }: { items: PlacedItem[] }) {
   const refused = endings.flatMap((ending) => ending.refused).length;
   const priced = endings.flatMap(({ cost }) => cost ?? []);
   const cost = priced.reduce((total, each) => total + each, 0);
-  const partial = endings.some((ending) => ending.cost === null || ending.cost_is_partial);
+  // A card that only ran its checks has no session, and cost nothing.
+  const partial = items.some(
+    ({ ending, session_id }) => ending?.cost_is_partial || (ending?.cost === null && session_id),
+  );
   const figures = [
     ["finished", finished > 0 && format.count(finished)],
     ["unfinished", finished < endings.length && format.count(endings.length - finished)],

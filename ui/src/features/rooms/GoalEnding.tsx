@@ -63,7 +63,7 @@ function Report({ detail, report }: { detail: GoalDetail; report: GoalReport }) 
           </Button>
         )}
       </GoalFooter>
-      {stands && state !== "done" && !isMerged && <StartGoal detail={detail} plans={null} />}
+      {stands && state !== "done" && <StartGoal detail={detail} plans={null} />}
     </GoalFrame>
   );
 }
