@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from ..git import in_thread
 from ..protocol.board import CreateTask, EditTask
 from ..protocol.errors import OarlockError
@@ -10,6 +12,7 @@ from ..protocol.tasks import (
     BUSY,
     AgentEnding,
     Card,
+    Inherited,
     MergeOrder,
     Order,
     Repository,
@@ -81,6 +84,12 @@ class Delegation:
 
         await in_thread(restore)
 
+    async def resolve(self, repository: Repository, parts: list[Inherited]) -> list[Inherited]:
+        """With hashes for their revisions."""
+        git = commits.without_hooks(repository.common_dir)
+        found = [(part, await in_thread(git.commit_at, part.commit)) for part in parts]
+        return [replace(part, commit=commit) for part, commit in found if commit]
+
     async def drop_branch(self, repository: Repository, branch: str) -> None:
         """One that `fork` has just made."""
         await in_thread(
@@ -128,9 +137,16 @@ class Delegation:
         await self._merges.stop_where(lambda each: each is launch)
 
     def adopt_branch(
-        self, wanted: CreateTask, branch: str, start: str, checks: list[str], launch: Launch
+        self,
+        wanted: CreateTask,
+        branch: str,
+        start: str,
+        merged: list[Inherited],
+        checks: list[str],
+        launch: Launch,
     ) -> str:
-        """A card whose work is on that branch already. It runs its checks, and can be merged."""
+        """A card whose work is on that branch already. It runs its checks, and can be merged.
+        Its work is what follows the parts that are `merged`, which a squash hides from git."""
         with self.task_store.change():
             task_id = self.create(wanted).id
             with self.task_store.edit(task_id) as task:
@@ -139,6 +155,8 @@ class Delegation:
                     self._services.store.folder.worktrees, repository, task_id
                 )
                 task.place = TaskFolder(str(folder), wanted.base, branch, start, vetted=start)
+                if merged:
+                    task.place.inherited, task.place.start = merged, merged[-1].commit
                 task.checks, task.agent = checks, AgentEnding("ready")
             self.begin(task_id, self._queue.order_like_last(task_id, "check"), launch)
         return task_id

@@ -194,6 +194,10 @@ class TaskRun:
         with self._task_store.change():
             with self._task_store.edit(self._id) as task:
                 only_checked = order and order.kind == "check" and not self._session_id
+                # `oarlock run` leaves as its turn ends, which cuts short only the checks.
+                if state == "interrupted" and order is None and self._has_completed_turn():
+                    task.agent, task.tree, state = AgentEnding("ready"), None, "ready"
+                    self._services.nursery.start_soon(self._folders.checkpoint, self._id)
                 if state == "ready" or only_checked:
                     settle(task, problem)
                 else:
@@ -208,6 +212,10 @@ class TaskRun:
             # A goal reports for all its cards.
             if work and "stopped" not in (state, work.state) and not self.launch.terms.shared:
                 self._report_ending(task)
+
+    def _has_completed_turn(self) -> bool:
+        ending = self._sessions.get(self._session_id).last_ending() if self._session_id else None
+        return ending is not None and ending.outcome == "completed" and ending.mode != "plan"
 
     def _report_ending(self, task: Task) -> None:
         work = task.card.work

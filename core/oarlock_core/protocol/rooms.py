@@ -7,6 +7,7 @@ from msgspec import UNSET, Struct, UnsetType
 from .commands import Command, R
 from .errors import Problem
 from .prompts import Mode
+from .tasks import Inherited
 
 USER = "user"
 MAX_POST_CHARS = 100_000
@@ -199,7 +200,7 @@ class Goal(Struct):
     one did. `cost` is what is known of it, of which `earlier_cost` was spent before it was last
     started. `task_id` is the card that merges it. `remarks` are the positions of the messages that
     the user wrote while it ran, and that name none of its cards. `first_cap` is the `max_cost`
-    that it began with.
+    that it began with. `merged` are the earlier states of its branch that the base has taken.
     """
 
     id: str
@@ -225,6 +226,7 @@ class Goal(Struct):
     launch_id: str | None = None
     task_id: str | None = None
     remarks: list[int] = []
+    merged: list[Inherited] = []
 
 
 class GoalDetail(Struct):

@@ -13,7 +13,7 @@ from ..protocol.errors import OarlockError, Problem
 from ..protocol.feed import Message
 from ..protocol.rooms import MAX_POST_CHARS, Goal, GoalCard, GoalStep, Post, PostKind
 from ..protocol.stamps import new_id, now_ms
-from ..protocol.tasks import Order, OrderKind, Task
+from ..protocol.tasks import Inherited, Order, OrderKind, Task
 from ..sessions import Launch, ReachedCap, Services, await_room, is_for_lack_of_room, problem_of
 from ..system import use_environ
 from . import prompts
@@ -111,17 +111,19 @@ class GoalRun:
                 task = self._tasks.get(task_id)
                 goal.checks = [*dict.fromkeys(goal.checks + task.checks)]
                 goal.verified = has_passed(task) and set(goal.checks) == set(task.checks)
-                self._extend_offer(goal, card)
+                self._extend_offer(goal, card, task.merge_commit)
             update_cost(goal, self.launch)
         self.goal = goal
         self._progressed.notify()
 
-    def _extend_offer(self, goal: Goal, landed: GoalCard) -> None:
+    def _extend_offer(self, goal: Goal, landed: GoalCard, commit: str | None) -> None:
         """The goal went on after its branch got a card. Once that is merged, it needs another."""
-        task_id = goal.task_id
-        if task_id and self._tasks.exists(task_id) and not self._tasks.get(task_id).merge_commit:
+        if not ((task_id := goal.task_id) and self._tasks.exists(task_id)):
+            goal.task_id = None
+        elif not (merge_commit := self._tasks.get(task_id).merge_commit):
             self._board.extend_branch(task_id, f"- {landed.title}", goal.checks)
-        else:
+        elif commit:
+            goal.merged = [*goal.merged, Inherited(task_id, f"{commit}^", merge_commit)]
             goal.task_id = None
 
     def _builders_words(self, task_id: str) -> Post | None:

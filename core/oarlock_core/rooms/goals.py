@@ -202,8 +202,9 @@ class Goals:
             done = "\n".join(f"- {card.title}" for card in landed)
             wanted = CreateTask(room.project_id, goal.title, done, "review", base=goal.base)
             replaced = _ending_id(goal)
+            merged = await self._board.resolve(self._room_store.repository(room), goal.merged)
             with self._room_store.edit_goal(goal.id) as goal:
-                work = goal.branch, goal.start, goal.checks
+                work = goal.branch, goal.start, merged, goal.checks
                 goal.task_id = task_id = self._board.adopt_branch(wanted, *work, launch)
                 with self._board.task_store.edit(task_id) as task:
                     task.card.room_id = room.id

@@ -1,4 +1,4 @@
-"""Keeps git working where a rule closes tracked files to a command.
+"""Keeps git working where tracked files are closed to a command, by a rule or as secrets.
 
 Git would take them for changed or deleted, and `diff` or `add -A` would die of not reading them. So
 the index that the command sees has them marked as assumed unchanged.

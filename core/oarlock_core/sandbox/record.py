@@ -17,12 +17,14 @@ log = logging.getLogger(__name__)
 class Facts(msgspec.Struct):
     """`secrets` were hidden once: tracking them does not reveal them. `written` holds the hashes
     of contents that the agent wrote, and `held` those of files that were moved aside. `ordinary`
-    folders gained a tool's marker after they had other files."""
+    folders gained a tool's marker after they had other files. `authored` are the paths at which the
+    agent wrote such contents."""
 
     secrets: set[bytes] = set()
     written: set[str] = set()
     held: set[str] = set()
     ordinary: set[bytes] = set()
+    authored: set[bytes] = set()
 
 
 class FactFile:

@@ -131,7 +131,16 @@ class SecretFiles:
             if os.fsencode(path) not in self._record.facts.secrets and is_suspect(str(path)):
                 with contextlib.suppress(OSError):
                     self._record.facts.written.add(digest(read_regular(path)))
+                    self._record.facts.authored.add(os.fsencode(path))
                     self._record.save()
+
+    def is_fixture(self, path: Path) -> bool:
+        """Whether the agent wrote it once, and it is not the kind that users fill in."""
+        return os.fsencode(path) in self._record.facts.authored and not is_env_name(path.name)
+
+    def was_written(self, content_hash: str) -> bool:
+        """By the agent. Snapshots keep only the start of a hash."""
+        return any(each.startswith(content_hash) for each in list(self._record.facts.written))
 
     def note_made_unsandboxed(self, paths: Iterable[Path]) -> None:
         """In a task's worktree they are the agent's work, unless they may be copies of the user's
@@ -166,13 +175,18 @@ def blob_id(data: bytes, length: int) -> str:
 
 
 def _in_checkout(repository: GitRepository, paths: Iterable[Path]) -> set[Path]:
-    """Those of a worktree's files that the checkout's last commit has."""
+    """Those of a worktree's files that the checkout's last commit has, but for a changed `.env`:
+    a task before this one may have put that there as a placeholder."""
     git, found = Git(repository.root), set[Path]()
     names = [str(path.relative_to(git.folder)) for path in paths]
     for start in range(0, len(names), 500):
         query = "ls-tree", "-z", "--name-only", "main-worktree/HEAD", "--"
         listed = git.attempt("--literal-pathspecs", *query, *names[start : start + 500]).stdout
         found |= {git.folder / name for name in split_paths(listed)}
+    if settings := [str(p.relative_to(git.folder)) for p in found if is_env_name(p.name)]:
+        literal = git.without_own_filters().using(GIT_LITERAL_PATHSPECS=1)
+        changed = literal.attempt("diff", "-z", "--name-only", "--no-ext-diff", "--", *settings)
+        found -= {git.folder / name for name in split_paths(changed.stdout)}
     return found
 
 

@@ -270,11 +270,12 @@ class SessionSandbox:
         self, setup: Confinement, access: Access, zones: Zones, sources: dict[Path, Path]
     ) -> None:
         policy = self._policy
-        if not (
-            policy.rules.of("Read", "deny", "ask") and (git := find_repository(policy.project))
-        ):
+        secrets = setup.survey.secrets if setup.survey else []
+        hidden = {path for path in secrets if rights_in(zones, path) not in ("read", "write")}
+        if policy.rules.of("Read", "deny", "ask"):
+            hidden |= {path for path, rights in zones.items() if rights == "hidden"}
+        if not (hidden and (git := find_repository(policy.project))):
             return
-        hidden = (path for path, rights in zones.items() if rights == "hidden")
         if not (closed := sorted(path for path in hidden if git.root in path.parents)):
             return
         index = git.git_dir / "index"
@@ -360,9 +361,16 @@ class SessionSandbox:
             new = set(quarantine.end(baseline).secrets) - set(setup.survey.secrets)
             opened = (*access.read_paths, *access.write_paths)
             # The user may have saved one meanwhile, so some sign must show that it is not theirs.
-            own = [p for p in new if p.name in text or quarantine.is_new_folder(p.parent, baseline)]
+            secrets = policy.files.index.secrets
+            own = [
+                path
+                for path in new
+                if path.name in text
+                or secrets.is_fixture(path)
+                or quarantine.is_new_folder(path.parent, baseline)
+            ]
             if own and not (access.variables or any(map(policy.is_secret, opened))):
-                policy.files.index.secrets.adopt(own)
+                secrets.adopt(own)
         return problem
 
     def close(self) -> None:

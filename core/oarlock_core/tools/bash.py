@@ -78,19 +78,20 @@ class Bash(Tool):
             result.changes, uncaptured = await workspace.after_command(recording)
             result.uncaptured += uncaptured
             report(command, notes, result)
-        if not sandboxed:
+        if result.changes and not sandboxed:
             await trio.to_thread.run_sync(self._note_made, workspace.policy, result.changes)
 
     def _note_made(self, policy: PathPolicy, changes: list[FileChange]) -> None:
-        """The user may have saved a file meanwhile, so it must be new, or be named."""
-        made = [
+        """The user may have saved a file meanwhile, so it must be new, named, or the agent's."""
+        secrets = policy.files.index.secrets
+        secrets.note_made_unsandboxed(
             policy.project / change.path
             for change in changes
             if not change.unsure
-            if change.before is None or os.path.basename(change.path) in self.command
-        ]
-        if made:
-            policy.files.index.secrets.note_made_unsandboxed(made)
+            if change.before is None
+            or os.path.basename(change.path) in self.command
+            or secrets.was_written(change.before.hash)
+        )
 
     async def _run(self, context: ToolContext, command: ShellCommand) -> list[str]:
         notes = []

@@ -1,7 +1,8 @@
 """A secret in a task's folder is no part of its work."""
 
+import pytest
 from tests.support.board import shell
-from tests.support.repositories import commit, git
+from tests.support.repositories import commit, git, write_files
 
 from oarlock_core.scripted import Call, Reply
 
@@ -70,7 +71,9 @@ def test_a_secret_that_the_user_stages_is_merged(board, repository):
 
 
 def test_a_placeholder_that_oarlock_committed_takes_no_key_along(board, repository, model):
-    task = board.add("Work", *writing({"app.txt": "task\n", "local.env": "API_TOKEN=\n"}))
+    task = board.add(
+        "Work", writing({"local.env": "API_TOKEN=\n"})[0], *shell("echo task > app.txt")
+    )
     board.start(task)
     assert task.settle() == "ready"
     commit(repository, {"app.txt": "base\n"})
@@ -82,18 +85,32 @@ def test_a_placeholder_that_oarlock_committed_takes_no_key_along(board, reposito
     board.agents.script("Work", *shell("git diff; cat local.env; echo both > app.txt"))
     task.call("task.resolve")
     assert task.settle() == "ready"
+    board.agents.script("Work", *shell("git add -A && git commit -qm Mine"))
+    board.start(task)
+    assert (task.settle(), git(task.folder, "log", "-1", "--format=%s")) == ("ready", "Mine")
+    assert b"sandbox hides this file" in model.bodies[-1]
     assert b"dummy-zzz" not in b"".join(model.bodies)
     task.call("task.merge")
     assert git(repository, "show", "main:local.env") == "API_TOKEN="
     assert (task.folder / "local.env").read_text() == TOKEN
 
 
-def test_a_change_to_a_file_that_the_user_tracks_is_merged(board, repository):
-    commit(repository, {"test.env": "PORT=1\n"})
-    task = board.finished("Work", "echo new > app.txt")
-    (task.folder / "test.env").write_text("PORT=2\n")
-    task.call("task.merge")
-    assert (repository / "test.env").read_text() == "PORT=2\n"
+def test_of_what_the_user_tracks_only_an_edited_env_file_is_a_secret(board, repository):
+    crlf = {".gitattributes": "*.env text eol=crlf\n", "same.env": "PORT=1\n"}
+    commit(repository, {"test.key": "old\n", "local.env": "API_TOKEN=\n", **crlf})
+    task = board.finished("Work", "cat same.env > app.txt", checks=["grep PORT=1 app.txt"])
+    write_files(task.folder, {"test.key": "new\n", "local.env": TOKEN})
+    review = task.call("task.review")
+    assert [file["path"] for file in review["files"]] == ["app.txt", "test.key"]
+    assert review["secrets"] == ["local.env"]
+
+
+@pytest.mark.parametrize("mode", ["auto", "unrestricted"])
+def test_a_fixture_stays_the_agents_when_a_command_rewrites_it(board, mode):
+    task = board.add("Work", writing({"fixture.key": "old\n"})[0], *shell("sed -i s/old/new/ f*"))
+    board.start(task, mode=mode)
+    assert (task.settle(), (task.folder / "fixture.key").read_text()) == ("ready", "new\n")
+    assert [file["path"] for file in task.call("task.review")["files"]] == ["fixture.key"]
 
 
 def test_without_a_sandbox_fixtures_are_work_and_copies_are_not(board, repository):

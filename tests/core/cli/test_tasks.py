@@ -117,3 +117,13 @@ def test_tasks_come_after_others_and_repeat(core, oarlock, project, model):
     assert "(ready, no changes" in oarlock("task", "run", "2").stdout
     assert oarlock("task", "run", "3", "2").returncode == 0
     assert "#2" in oarlock("task", "merge", "3").stderr
+
+
+def test_a_turn_from_a_terminal_that_completes_leaves_its_task_ready(core, project, oarlock):
+    board = BoardClient(core, make_repository(project, {"a": "a\n"}))
+    task = board.finished("Work", "touch b", checks=["! test -f c || sleep 600"])
+    board.agents.script("Work", *shell("touch c"))
+    assert oarlock("run", "--continue", "More", cwd=task.folder).returncode == 0
+    assert (task.settle(), task.verified) == ("ready", False)
+    until(lambda: task.tree and task.files == 2, "a look at its files")
+    assert not task.verified

@@ -102,8 +102,8 @@ def test_a_failure_holds_back_only_what_depends_on_it_and_the_goal_can_go_on(roo
 
 
 def test_a_goal_goes_on_after_its_first_part_was_merged(room, team, repository, oarlock):
-    team.script("a", *shell("touch a"))
-    team.script("b", Failure(401, "no"), *shell("touch b"))
+    team.script("a", *shell("echo first > a; touch draft"))
+    team.script("b", Failure(401, "no"), *shell("touch b; echo second > a; rm draft"))
     plan(room, team, card("a"), card("b", "a"))
     assert room.carry_out()["state"] == "unfinished"
     assert oarlock("room", "merge").returncode == 0
@@ -111,6 +111,7 @@ def test_a_goal_goes_on_after_its_first_part_was_merged(room, team, repository, 
     assert room.carry_out()["state"] == "done"
     assert oarlock("room", "merge").returncode == 0
     assert git(repository, "ls-files").split() == ["a", "app.txt", "b"]
+    assert (repository / "a").read_text() == "second\n"
 
 
 def test_builder_and_reviewer_hear_the_user_and_each_other(room, team, release):

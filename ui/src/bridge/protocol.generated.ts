@@ -992,7 +992,7 @@ export type GitState = {
 one did. `cost` is what is known of it, of which `earlier_cost` was spent before it was last
 started. `task_id` is the card that merges it. `remarks` are the positions of the messages that
 the user wrote while it ran, and that name none of its cards. `first_cap` is the `max_cost`
-that it began with. */
+that it began with. `merged` are the earlier states of its branch that the base has taken. */
 export type Goal = {
   id: string;
   room_id: string;
@@ -1017,6 +1017,7 @@ export type Goal = {
   launch_id: string | null;
   task_id: string | null;
   remarks: number[];
+  merged: Inherited[];
 };
 
 /** One that `is_new` came with the proposal. It has been at its `step` `since` that time.
