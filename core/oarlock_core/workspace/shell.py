@@ -188,8 +188,10 @@ class Shell:
         assert command.setup
         baseline, beat = command.setup.baseline, trio.current_time()
         unlimited = trio.CapacityLimiter(math.inf)
+        await trio.sleep(limits.CHECK_S)
+        if not command.channel:  # The first time misses a child that was just being forked.
+            limits.lower_priority(command.pid)
         while not stop.cancel_called:
-            await trio.sleep(limits.CHECK_S)
             if reason := await trio.to_thread.run_sync(
                 usage.excess, command.pid, limiter=unlimited
             ):
@@ -199,6 +201,7 @@ class Shell:
                 beat = trio.current_time()
                 with contextlib.suppress(OSError):
                     os.utime(baseline.marker)
+            await trio.sleep(limits.CHECK_S)
 
     async def _clear_up(self, command: ShellCommand) -> None:
         try:
