@@ -166,7 +166,9 @@ def test_detached_work_whose_command_finds_no_room_waits_before_it_goes_on(env, 
         session.run(bash("true"))
         disk.fill()
         os.truncate(filler := disk.view / "filler", filler.stat().st_size - 2**20)
-        saving = Reply(calls=[bash("head -c 2M /dev/zero > /tmp/x || { : > /tmp/x; false; }")])
+        # It looks first: on a disk that it had filled, a write of the core's would interrupt it.
+        has_room = "[ $(df -k --output=avail /tmp | tail -1) -gt 2048 ]"
+        saving = Reply(calls=[bash(f"{has_room} && head -c 2M /dev/zero > /tmp/x")])
         model.add(saving, saving, Reply("Done."))
         session.call("turn.start", message={"request_id": "1", "text": "Go"}, detached=True)
         assert until(lambda: session.status()["activity"]["wait"])["reason"] == "disk"
