@@ -197,8 +197,8 @@ class Goal(Struct):
     """Cards that land on one `branch`, which left the branch `base` at the commit `start`.
 
     `checks` are those of the cards that have landed, and it is `verified` if all passed as the last
-    one did. `cost` is what is known of it, of which `earlier_cost` was spent before it was last
-    started. `task_id` is the card that merges it. `remarks` are the positions of the messages that
+    one did. `cost` is what is known of it, and `earlier_cost_is_partial` is as of its last
+    start. `task_id` is the card that merges it. `remarks` are the positions of the messages that
     the user wrote while it ran, and that name none of its cards. `first_cap` is the `max_cost`
     that it began with. `merged` are the earlier states of its branch that the base has taken.
     """
@@ -221,7 +221,6 @@ class Goal(Struct):
     first_cap: float = 0
     cost: float | None = None
     cost_is_partial: bool = False
-    earlier_cost: float = 0
     earlier_cost_is_partial: bool = False
     launch_id: str | None = None
     task_id: str | None = None

@@ -44,7 +44,7 @@ def review_id(goal_id: str, task_id: str) -> str:
 
 
 def update_cost(goal: Goal, launch: Launch) -> None:
-    goal.cost = goal.earlier_cost + launch.spent.cost or None
+    goal.cost = launch.capped_cost or None
     goal.cost_is_partial = goal.earlier_cost_is_partial or launch.cost_is_partial
 
 

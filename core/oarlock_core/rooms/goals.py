@@ -157,7 +157,7 @@ class Goals:
         goal.model = self._tables.room(goal.room_id).model
         goal.reviewer = None if self._crew.roster.by_id("reviewer").archived else "reviewer"
         goal.max_cost, goal.first_cap, goal.launch_id = cap, goal.first_cap or cap, launch.id
-        goal.earlier_cost, goal.earlier_cost_is_partial = goal.cost or 0, goal.cost_is_partial
+        goal.earlier_cost_is_partial = goal.cost_is_partial
         self._services.launches.save(launch)
         for card in (each for each in goal.cards if each.step != "landed"):
             card.step, card.problem, card.returns = "waiting", None, 0

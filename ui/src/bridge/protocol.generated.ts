@@ -989,8 +989,8 @@ export type GitState = {
 /** Cards that land on one `branch`, which left the branch `base` at the commit `start`.
 
 `checks` are those of the cards that have landed, and it is `verified` if all passed as the last
-one did. `cost` is what is known of it, of which `earlier_cost` was spent before it was last
-started. `task_id` is the card that merges it. `remarks` are the positions of the messages that
+one did. `cost` is what is known of it, and `earlier_cost_is_partial` is as of its last
+start. `task_id` is the card that merges it. `remarks` are the positions of the messages that
 the user wrote while it ran, and that name none of its cards. `first_cap` is the `max_cost`
 that it began with. `merged` are the earlier states of its branch that the base has taken. */
 export type Goal = {
@@ -1012,7 +1012,6 @@ export type Goal = {
   first_cap: number;
   cost: number | null;
   cost_is_partial: boolean;
-  earlier_cost: number;
   earlier_cost_is_partial: boolean;
   launch_id: string | null;
   task_id: string | null;
