@@ -51,7 +51,7 @@ function Toolbar({ cards, filter }: Pick<Props, "cards"> & { filter: Filter }) {
   );
   const any = { value: "" as const, label: t("board.any") };
   return (
-    <div className="@container flex shrink-0 items-center gap-1.5 px-3 py-2.5">
+    <div className="@container flex shrink-0 flex-wrap items-center gap-1.5 px-3 py-2.5">
       <div className="relative min-w-20 max-w-52 flex-1">
         <Search className="absolute top-2 left-2.5 text-ink-muted" />
         <Input
