@@ -7,12 +7,16 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 ENV_FILE = re.compile(r"\.envrc|\.env([._-].+)?|.+\.env|\.dev\.vars|\.flaskenv", re.IGNORECASE)
+# Tools write these. The others are the kind that people fill in.
+KEY_FILE = re.compile(
+    r"id_(rsa|dsa|ecdsa|ed25519)(_sk)?|.+\.(pem|key|p8|p12|pfx|jks|keystore|ppk)", re.IGNORECASE
+)
 SECRET_FILE = re.compile(
     r"[._]netrc|\.(pypirc|pgpass|htpasswd|git-credentials|vault-token|vault_pass\w*|s3cfg|my\.cnf)"
-    r"|\.secrets?|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|credentials|kubeconfig|auth\.json"
+    r"|\.secrets?|credentials|kubeconfig|auth\.json"
     r"|(.+[._-])?(secrets?|credentials|service[_-]?account)([._-].+)?\.(json|ya?ml|toml|ini|txt)"
-    r"|.+\.(pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|ovpn|kubeconfig|tfvars(\.json)?)"
-    r"|.+\.tfstate(\.backup)?",
+    r"|.+\.(kdbx|ovpn|kubeconfig|tfvars(\.json)?|tfstate(\.backup)?)"
+    rf"|{KEY_FILE.pattern}",
     re.IGNORECASE,
 )
 TEMPLATE = re.compile(r"example|sample|template|schema|\.dist$", re.IGNORECASE)
@@ -119,8 +123,13 @@ def looks_secret(name: str, text: str) -> bool:
     return not (text.startswith("#!") or "\0" in text) and holds_credential(text)
 
 
+def holds_token(text: str) -> bool:
+    """One of a form that a known service issues."""
+    return any(shape.search(text) for shape in TOKEN_SHAPES)
+
+
 def holds_credential(text: str) -> bool:
-    if PRIVATE_KEY.search(text) or any(shape.search(text) for shape in TOKEN_SHAPES):
+    if PRIVATE_KEY.search(text) or holds_token(text):
         return True
     if "@" in text and any(map(_is_random, url_credentials(text))):
         return True

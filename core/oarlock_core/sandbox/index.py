@@ -113,9 +113,10 @@ class FolderIndex:
                 found.add(findings)
             return found
 
-    def folders(self) -> set[str]:
+    def folders(self) -> dict[str, ExaminedFolder]:
+        """As of the last refresh. A later one replaces them, and leaves these as they are."""
         with self._lock:
-            return set(self._listings)
+            return self._listings.copy()
 
     def layout(self, folder: Path) -> FolderLayout | None:
         """None unless it covers that folder."""

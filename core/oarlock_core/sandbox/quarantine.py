@@ -17,6 +17,7 @@ from ..git import Git, find_repository
 from ..protocol.stamps import new_id
 from ..system import find_program, opened_up, read_regular, write_file
 from .git_config import programs_in
+from .index import ExaminedFolder
 from .protected import ProtectedFiles, Survey, files_at
 from .record import digest
 from .rules import PathPattern
@@ -64,7 +65,7 @@ class Baseline:
     git: set[Path]
     patterns: list[PathPattern] = field(default_factory=list)
     zones: Zones | None = None
-    folders: set[str] | None = None
+    folders: dict[str, ExaminedFolder] | None = None
     exposed: dict[Path, Content | None] = field(default_factory=dict)
     granted: list[Path] = field(default_factory=list)
     open_git_dirs: list[Path] = field(default_factory=list)
@@ -228,6 +229,13 @@ class Quarantine:
         if baseline.folders is None or self.files.root not in folder.parents:
             return False
         return f"{folder.relative_to(self.files.root).as_posix()}/" not in baseline.folders
+
+    def is_new_file(self, path: Path, baseline: Baseline) -> bool:
+        if baseline.folders is None or self.files.root not in path.parents:
+            return False
+        name = path.relative_to(self.files.root).as_posix()
+        folder = baseline.folders.get(name.removesuffix(path.name))
+        return not folder or path.name not in folder.names
 
     def take_waiting(self) -> list[HeldFile]:
         """The files that the user has not answered for, and that no one else is asking about."""

@@ -18,13 +18,14 @@ class Facts(msgspec.Struct):
     """`secrets` were hidden once: tracking them does not reveal them. `written` holds the hashes
     of contents that the agent wrote, and `held` those of files that were moved aside. `ordinary`
     folders gained a tool's marker after they had other files. `authored` are the paths at which the
-    agent wrote such contents."""
+    agent wrote such contents, and `values` holds the hashes of the credentials in them."""
 
     secrets: set[bytes] = set()
     written: set[str] = set()
     held: set[str] = set()
     ordinary: set[bytes] = set()
     authored: set[bytes] = set()
+    values: set[str] = set()
 
 
 class FactFile:

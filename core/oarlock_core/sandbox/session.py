@@ -351,26 +351,32 @@ class SessionSandbox:
             if "-Duser.home" not in variables.get(name, ""):
                 add_options(variables, name, f"-Duser.home={folder}")
 
-    def clear_up(self, text: str, access: Access, setup: Confinement) -> str | None:
+    def clear_up(self, text: str, access: Access, setup: Confinement, is_job: bool) -> str | None:
         """Returns what kept its commit from the branch, if anything did. Blocks."""
         problem = own_branch.take_in(setup.staged_git) if setup.staged_git else None
         if setup.index_marks:
             closed_files.unmark(setup.index_marks)
         if (baseline := setup.baseline) and setup.survey:
             policy, quarantine = self._policy, self._policy.quarantine
-            new = set(quarantine.end(baseline).secrets) - set(setup.survey.secrets)
+            survey = quarantine.end(baseline)
+            new = set(survey.secrets) - set(setup.survey.secrets)
             opened = (*access.read_paths, *access.write_paths)
             # The user may have saved one meanwhile, so some sign must show that it is not theirs.
+            # No sign will do for a job, which runs while they work.
             secrets = policy.files.index.secrets
             own = [
                 path
                 for path in new
+                if not is_job
                 if path.name in text
                 or secrets.is_fixture(path)
                 or quarantine.is_new_folder(path.parent, baseline)
+                if not secrets.holds_users_key(path, text, quarantine.is_new_file(path, baseline))
             ]
             if own and not (access.variables or any(map(policy.is_secret, opened))):
                 secrets.adopt(own)
+                survey = policy.files.survey()
+            self._remember(policy.files.credentials(survey))
         return problem
 
     def close(self) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from .scrollback import Scrollback
@@ -24,7 +25,7 @@ def as_text(data: bytes | bytearray) -> str:
 
 
 class Output:
-    """One thread adds while another takes."""
+    """What a command has printed. One thread adds while another takes, through `mask`."""
 
     def __init__(self, overflow: Path) -> None:
         self._overflow = overflow
@@ -35,6 +36,7 @@ class Output:
         self._saved = 0
         self.total = 0
         self.scrollback: Scrollback | None = None
+        self.mask: Callable[[str], str] = str
 
     def add(self, data: bytes) -> None:
         if self.scrollback:
@@ -60,7 +62,8 @@ class Output:
 
     def live_tail(self) -> str:
         with self._lock:
-            return as_text((self._head + self._tail)[-LIVE_BYTES:].lstrip(CONTINUATION_BYTES))
+            tail = (self._head + self._tail)[-LIVE_BYTES:]
+        return self.mask(as_text(tail.lstrip(CONTINUATION_BYTES)))
 
     def take(self) -> str:
         """Everything since the last take."""
@@ -68,8 +71,9 @@ class Output:
             head, tail, dropped = self._head, self._tail, self._dropped
             self._head, self._tail, self._dropped = bytearray(), bytearray(), 0
         if not dropped:
-            return as_text(head + tail)
+            return self.mask(as_text(head + tail))
         part = "The first 10 MB are" if self._saved >= MAX_SAVED_BYTES else "All of it is"
         where = f" {part} in {self._overflow}" if self._saved else ""
         gap = f"\n[{dropped:,} bytes left out.{where}]\n"
-        return as_text(head).rstrip("\ufffd") + gap + as_text(tail.lstrip(CONTINUATION_BYTES))
+        start, end = as_text(head).rstrip("\ufffd"), as_text(tail.lstrip(CONTINUATION_BYTES))
+        return self.mask(start + gap + end)

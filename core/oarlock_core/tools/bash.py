@@ -1,6 +1,5 @@
 """The `bash` tool."""
 
-import os
 from collections.abc import Callable
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import trio
 from msgspec import Meta
 
 from ..protocol.changes import FileChange
-from ..sandbox import PathPolicy, Zones
+from ..sandbox import PathPolicy, Zones, is_suspect
 from ..workspace import MAX_COMMAND_BYTES, ShellCommand
 from .base import Action, Result, ShellCall, Tool, ToolContext, ToolError
 from .blocked import advice
@@ -85,12 +84,13 @@ class Bash(Tool):
         """The user may have saved a file meanwhile, so it must be new, named, or the agent's."""
         secrets = policy.files.index.secrets
         secrets.note_made_unsandboxed(
-            policy.project / change.path
+            path
             for change in changes
-            if not change.unsure
+            if not change.unsure and is_suspect(str(path := policy.project / change.path))
             if change.before is None
-            or os.path.basename(change.path) in self.command
+            or path.name in self.command
             or secrets.was_written(change.before.hash)
+            if not secrets.holds_users_key(path, self.command, change.before is None)
         )
 
     async def _run(self, context: ToolContext, command: ShellCommand) -> list[str]:

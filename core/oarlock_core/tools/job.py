@@ -41,13 +41,16 @@ class JobTool(Tool):
             if self.action == "stop" and not job.ended.is_set():
                 await shell.stop_job(job.id)
             earlier = Output(context.workspace.policy.outputs / f"{new_id()}.log")
-            came = False
+            earlier.mask, came = job.output.mask, False
             try:
                 waits = self.action == "wait" or self.until
                 with trio.move_on_after(self.timeout_s if waits else OUTPUT_WAIT_S):
                     await self._wait(job, earlier, context)
                     came = True
             finally:
+                if not job.access.unmasked:  # The user may have saved a secret since it began.
+                    with trio.CancelScope(shield=True):
+                        await trio.to_thread.run_sync(shell.sandbox.look_ahead)
                 report(job, [], result)
                 rows = [earlier.take().rstrip(), result.text]
                 if job.ended.is_set():

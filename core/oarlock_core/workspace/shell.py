@@ -126,6 +126,8 @@ class Shell:
         await self._standbys.wait_for_others(start)
         await trio.lowlevel.checkpoint_if_cancelled()
         output = MaskedStream(setup.masks, command.output.add)
+        if not command.access.unmasked:  # It can read a secret that is saved while it runs.
+            command.output.mask = lambda text: self.sandbox.masks().text(text)
         folders = [
             policy.project,
             policy.temp if command.zones else Path(setup.variables["TMPDIR"]),
@@ -207,8 +209,8 @@ class Shell:
         try:
             self.remove_placeholders()
             if (setup := command.setup) and setup.leaves_work:
-                work = functools.partial(self.sandbox.clear_up, command.text, command.access, setup)
-                if problem := await trio.to_thread.run_sync(work):
+                ran = command.text, command.access, setup, bool(command.id or command.channel)
+                if problem := await trio.to_thread.run_sync(self.sandbox.clear_up, *ran):
                     command.notes.append(f"Its commit did not reach the branch: {problem}")
                     command.exit_code = command.exit_code or 1
         except (OSError, OarlockError) as error:

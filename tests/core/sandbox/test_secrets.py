@@ -110,12 +110,64 @@ def test_what_the_agent_wrote_is_no_secret_until_the_user_adds_to_it(core, sessi
     assert HIDDEN in core.session(project).run(bash("cat .env"))["text"]
 
 
-def test_a_secret_that_the_user_saves_during_a_command_is_hidden(session, project):
-    session.begin(bash("touch started; until [ -e done ]; do sleep 0.01; done"))
+@pytest.mark.parametrize(
+    ("command", "name", "text", "background"),
+    [
+        ("true", "new.env", SECRET, False),
+        (". ./.env", ".env", f"API_KEY={SECRET}", False),
+        (". ./.env", ".env", SECRET, True),
+        ("true", "secrets.yaml", f"password: {SECRET}", False),
+        ("cat config.json", "config.json", json.dumps({"api_key": SECRET}), False),
+        ("cp .env new.env", "new.env", f"GITHUB={TOKEN}", False),
+        ("mkdir app", "app/.env", f"API_KEY={SECRET}", True),
+    ],
+)
+def test_a_secret_that_the_user_saves_during_a_command_is_hidden(
+    session, project, command, name, text, background
+):
+    write_files(project, {"config.json": "{}"})
+    run_all(session, write(".env", "API_KEY=\n"), write("secrets.yaml", "password:\n"))
+    waiting = "touch started; until [ -e done ]; do sleep 0.01; done"
+    session.begin(bash(f"{command}; {waiting}", background=background))
     until((project / "started").exists)
-    write_files(project, {".env": SECRET, "done": ""})
+    write_files(project, {name: text})
+    write_files(project, {"done": ""})
     session.wait()
-    assert HIDDEN in session.run(bash("cat .env"))["text"]
+    until(lambda: not session.status()["jobs"])
+    assert HIDDEN in session.run(bash(f"cat {name}"))["text"]
+
+
+@pytest.mark.parametrize("background", [False, True])
+def test_a_running_command_that_prints_a_key_just_saved_is_masked(
+    session, project, nothing_leaks, background
+):
+    nothing_leaks(SECRET)
+    script = "touch started; until [ -e done ]; do sleep 0.01; done; cat .env; touch said"
+    write_files(project, {"serve.sh": script + "; sleep 600" * background})
+    session.begin(bash("sh serve.sh", background=background))
+    until((project / "started").exists)
+    if background:
+        session.wait()
+    write_files(project, {".env": f"API_KEY={SECRET}\n"})
+    write_files(project, {"done": ""})
+    if background:
+        until((project / "said").exists)
+        session.begin(Call("job", id=session.status()["jobs"][0]["id"]))
+    assert "API_KEY=[masked API_KEY]" in session.results()[0]["text"]
+
+
+def test_credentials_that_a_command_makes_or_keeps_are_the_agents(session, project):
+    write_files(project, {".env.example": "DB_PASSWORD=postgres\n"})
+    *_, shown = run_all(
+        session,
+        write("secrets.yaml", "password: made-up-1\nport: 1\n"),
+        bash("cp .env.example .env; sed -i 's/: 1/: 2/' *.yaml; seq -s '' 1 20 | tee k.pem"),
+        bash('echo "SECRET_KEY=$((6 * 7))" >> .env; seq -s "" 2 20 | tee k.pem'),
+        bash("sed -i s/postgres/other/ .env"),
+        bash("cat .env secrets.yaml k.pem"),
+    )
+    assert HIDDEN not in shown["text"]
+    assert "other\nSECRET_KEY=42\npassword: made-up-1\nport: 2\n2345" in shown["text"]
 
 
 def test_no_command_turns_a_secret_into_an_ordinary_file(own_env, model, project, nothing_leaks):
