@@ -19,7 +19,7 @@ def is_busy(task: Task) -> bool:
 def set_state(task: Task, state: TaskState, problem: Problem | None = None) -> Work:
     work = task.card.work = task.card.work or Work(state)
     work.state, work.wait, task.problem = state, None, problem
-    work.waits_for, work.held_by = [], []
+    work.waits_for, work.held_by, work.cause = [], [], problem.code if problem else None
     return work
 
 

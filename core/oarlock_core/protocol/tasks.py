@@ -60,7 +60,7 @@ class Work(Struct):
     It is `verified` when the agent has finished, the checks passed on these files, and they merge.
     Work that changes no file never is. `folder_missing` is of its worktree, or of its repository.
     A queued task `waits_for` those that it comes after. It is `held_by` the ones among or behind
-    them that will get no further without the user.
+    them that will get no further without the user. `cause` is the code of its last problem.
     """
 
     state: TaskState
@@ -80,6 +80,7 @@ class Work(Struct):
     held_by: list[str] = []
     cost_is_partial: bool = False
     folder_missing: bool = False
+    cause: str | None = None
 
 
 class Card(Struct):

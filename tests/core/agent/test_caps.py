@@ -181,6 +181,7 @@ def test_a_tasks_cap_covers_all_its_turns(core, project, model):
     task = board.add("Fix", *[Reply("Done.")] * 4, checks=["false"], caps={"steps": 2})
     board.start(task)
     assert (task.settle(), task.problem["code"], len(model.requests)) == ("failed", "cap_steps", 2)
+    assert task.cause == "cap_steps"
 
 
 def test_a_task_that_asks_gives_up_its_slot_and_then_goes_first(core, project, release):

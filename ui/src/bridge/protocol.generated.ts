@@ -2921,7 +2921,7 @@ export type WithdrawMessage = {
 It is `verified` when the agent has finished, the checks passed on these files, and they merge.
 Work that changes no file never is. `folder_missing` is of its worktree, or of its repository.
 A queued task `waits_for` those that it comes after. It is `held_by` the ones among or behind
-them that will get no further without the user. */
+them that will get no further without the user. `cause` is the code of its last problem. */
 export type Work = {
   state: TaskState;
   session_id: string | null;
@@ -2940,6 +2940,7 @@ export type Work = {
   held_by: string[];
   cost_is_partial: boolean;
   folder_missing: boolean;
+  cause: string | null;
 };
 
 export type WriteToTerminal = {

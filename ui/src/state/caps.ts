@@ -1,5 +1,3 @@
-import type { Failure } from "@/bridge";
-
-/** Whether work ended at a cap on what it may spend. That is no error, and it can go on. */
-export const isCapped = (problem: Failure | null) =>
-  /^cap_(cost|day_cost|tokens|steps|minutes)$/.test(problem?.code ?? "");
+/** Whether a problem's code is that of a cap on what work may spend. That is no error. */
+export const isCapped = (code?: string | null) =>
+  /^cap_(cost|day_cost|tokens|steps|minutes)$/.test(code ?? "");

@@ -12,7 +12,7 @@ import { current } from "./store";
 
 function announce(machine: string, { title, ending, room_id, session_id }: InboxItem) {
   const { mode, board, inbox, machine: shown } = current().local;
-  const outcome = ending && isCapped(ending.problem) ? "capped" : ending?.outcome;
+  const outcome = ending && isCapped(ending.problem?.code) ? "capped" : ending?.outcome;
   const status = ending?.awaits ?? (ending?.verified ? "verified" : (outcome ?? "asking"));
   const words = { title: inert(title), body: i18next.t(`inbox.status.${status}`) };
   if (machine !== shown) {

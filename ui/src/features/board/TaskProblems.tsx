@@ -12,6 +12,7 @@ import {
   locateRepository,
   resolveConflict,
   showDialog,
+  stateOf,
 } from "@/state/board";
 import { useAction } from "@/state/hooks";
 import { FailedChecks } from "./TaskSections";
@@ -94,7 +95,7 @@ export function TaskProblems(props: Props) {
   return (
     <>
       {problem && !saidBelow && (
-        <Notice tone={card.work?.state === "failed" ? "danger" : "warning"}>
+        <Notice tone={card.work && stateOf(card.work) === "failed" ? "danger" : "warning"}>
           <p className="whitespace-pre-line">
             <FailureText failure={problem} />
           </p>

@@ -58,6 +58,7 @@ export const STATES: Record<ReturnType<typeof stateOf>, [LucideIcon, string]> = 
   planned: [ListChecks, "text-status-warning"],
   stopped: [CirclePause, "text-ink-muted"],
   interrupted: [CirclePause, "text-status-warning"],
+  capped: [CirclePause, "text-status-warning"],
   failed: [CircleAlert, "text-status-danger"],
   ready: [GitPullRequestArrow, "text-ink-soft"],
   verified: [BadgeCheck, "text-status-success"],

@@ -46,7 +46,7 @@ const STATUSES = {
 function statusOf({ state, ending, task_id, room_id }: InboxItem): keyof typeof STATUSES {
   if (!ending) return state === "ended" ? "completed" : state;
   if (ending.awaits) return ending.awaits;
-  if (ending.outcome === "failed" && isCapped(ending.problem)) return "capped";
+  if (ending.outcome === "failed" && isCapped(ending.problem?.code)) return "capped";
   if (!(task_id || room_id) || ending.outcome !== "completed") return ending.outcome;
   return ending.verified ? "verified" : "ready";
 }

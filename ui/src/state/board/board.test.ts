@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import type { Card } from "@/bridge";
+import type { Card, Work } from "@/bridge";
 import { card } from "@/testing/samples";
-import { columnsOf, matcher, NO_FILTER, neighbour, positionAt, stepFrom } from "./columns";
+import { columnsOf, matcher, NO_FILTER, neighbour, positionAt, stateOf, stepFrom } from "./columns";
 import { type BoardAction, INITIAL_DATA, reduceBoard } from "./reducer";
 
 const [a, b, c, d] = [
@@ -55,4 +55,10 @@ test("arrow keys find cards and slots, and stop at the edges", () => {
   expect(stepFrom(columns, b, "down")).toEqual({ column: "todo", before: null });
   expect(stepFrom(columns, b, "right")).toEqual({ column: "in_progress", before: null });
   expect([stepFrom(columns, a, "up"), stepFrom(columns, c, "down")]).toEqual([null, null]);
+});
+
+test("work that reached a cap has not failed, unless the cap was on failures", () => {
+  const causes = ["cap_cost", "cap_steps", "cap_failures", "checks_failed", null];
+  const shown = causes.map((cause) => stateOf({ state: "failed", cause } as Work));
+  expect(shown).toEqual(["capped", "capped", "failed", "failed", "failed"]);
 });

@@ -2,6 +2,7 @@
 
 import type { Card, Column, Priority, TaskState, Work } from "@/bridge";
 import { holdsWords } from "@/lib/search";
+import { isCapped } from "../caps";
 import type { Position, Slot } from "./reducer";
 
 export const COLUMNS: Column[] = ["backlog", "todo", "in_progress", "review", "done"];
@@ -27,6 +28,7 @@ export const isActive = (card: Card) => BUSY.includes(card.work?.state);
 export function stateOf(work: Work) {
   if (work.state === "merged" && work.already_committed) return "already_committed";
   if (work.state === "queued" && work.held_by.length > 0) return "held";
+  if (work.state === "failed" && isCapped(work.cause)) return "capped";
   if (work.state !== "ready") return work.state;
   if (work.folder_missing) return "folder_missing";
   if (work.conflicted) return "conflicted";

@@ -32,7 +32,7 @@ export function OutcomeRow({ outcome, problem, latest }: Ending) {
   const { key, readOnly } = usePane();
   const busy = useApp((state) => isBusy(state, key));
   const { run } = useAction();
-  const failure = outcome === "cancelled" || isCapped(problem) ? null : problem;
+  const failure = outcome === "cancelled" || isCapped(problem?.code) ? null : problem;
   const resume = latest && !busy && !readOnly && (
     <Button small onClick={() => run(() => attempt(resumeTurn(key)))}>
       {t(failure ? "common.retry" : "outcome.resume")}
