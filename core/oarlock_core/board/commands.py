@@ -6,11 +6,13 @@ from pathlib import Path
 import trio
 
 from ..extensions import Setup
+from ..git import named
 from ..protocol.errors import OarlockError
 from ..protocol.stamps import now_ms
 from ..protocol.tasks import CheckResult
 from ..sandbox import Access, Zones
 from ..sessions import Services
+from ..tools import missed_secrets
 from ..workspace import Machine
 
 TIMEOUT_S = 1800
@@ -50,6 +52,9 @@ async def run_commands(
             with trio.move_on_after(TIMEOUT_S):
                 await workspace.shell.run(command)
             output = command.output.take().rstrip()
+            if command.exit_code and (missed := missed_secrets(command, output)):
+                names = named(map(policy.label, missed))
+                output += f"\n[The sandbox hides what looks like a secret: {names}]"
             results.append(CheckResult(text, command.exit_code, output, now_ms() - started))
     finally:
         workspace.shell.release()

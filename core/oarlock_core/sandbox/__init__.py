@@ -1,6 +1,7 @@
 """What commands may reach: the path policy, rules, secrets, bubblewrap, Seatbelt and the proxy."""
 
 from . import limits, network
+from .authorship import FinishedCommand
 from .credentials import assignments, is_env_name
 from .filters import read_text
 from .hosts import NetworkHost
@@ -29,6 +30,7 @@ __all__ = [
     "VISIBLE",
     "Access",
     "Confinement",
+    "FinishedCommand",
     "HeldFile",
     "MaskedStream",
     "Masks",

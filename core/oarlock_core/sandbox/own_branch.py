@@ -14,7 +14,7 @@ from typing import Self
 
 import msgspec
 
-from ..git import Git, GitRepository, find_repository
+from ..git import Git, GitRepository, find_repository, named
 from ..protocol.errors import OarlockError
 from ..system import remove_tree
 from .filters import read_text
@@ -92,14 +92,19 @@ class OwnBranch:
         }
 
 
-def take_in(folder: Path) -> str | None:
-    """Adds a command's objects to the repository, and moves the branch. Returns what went wrong."""
+def take_in(folder: Path, secrets: dict[str, str] | None = None) -> str | None:
+    """Adds a command's objects to the repository, and moves the branch. Returns what went wrong.
+
+    `secrets` are files' names by their blobs. If the command stored one, nothing is taken in.
+    """
     origin = None
     try:
         origin = msgspec.json.decode((folder / "origin.json").read_bytes(), type=HomeBranch)
         git, objects = Git(Path(os.fsdecode(origin.root))), folder / "objects"
         remove_tree(objects / "info")
         if names := _objects_in(git, objects):
+            if held := [name for blob, name in (secrets or {}).items() if blob.encode() in names]:
+                raise OSError(f"it holds {named(held)}. Commit again, and that is left out.")
             # Indexing hashes each object anew, so none can pass under another's name.
             own = git.using(GIT_OBJECT_DIRECTORY=objects)
             pack = own.run("pack-objects", "-q", "--window=0", str(folder / "new"), stdin=names)

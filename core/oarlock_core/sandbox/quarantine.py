@@ -7,6 +7,7 @@ import os
 import shutil
 import stat
 import threading
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,6 +71,7 @@ class Baseline:
     granted: list[Path] = field(default_factory=list)
     open_git_dirs: list[Path] = field(default_factory=list)
     trusts_head: bool = False
+    started: float = field(default_factory=time.time)
 
 
 class Quarantine:

@@ -3,22 +3,13 @@
 import contextlib
 import hashlib
 import os
-import re
 import stat
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..git import Git, GitRepository, find_repository, split_paths
 from ..system import find_program, has_rebuild_marker, read_regular
-from .credentials import (
-    KEY_FILE,
-    has_secret_name,
-    holds_token,
-    is_env_name,
-    is_wide,
-    looks_secret,
-    may_be_secret,
-)
+from .credentials import has_secret_name, is_env_name, is_wide, looks_secret, may_be_secret
 from .filters import credentials_of
 from .record import FactFile, digest
 from .zones import folders_above, is_within
@@ -145,19 +136,17 @@ class SecretFiles:
                     self._record.facts.values.update(map(_value_hash, credentials_of(path)))
                     self._record.save()
 
-    def holds_users_key(self, path: Path, command: str, is_new: bool) -> bool:
-        """Whether it has a credential that the user may have saved while that command ran.
+    def is_made_up(self, credential: str) -> bool:
+        """Whether the agent has written it."""
+        return _value_hash(credential) in self._record.facts.values
 
-        A command can make one up, but then it makes the file or redirects to it. Only a service can
-        issue a token.
-        """
-        if KEY_FILE.fullmatch(path.name):
-            return False
-        known = self._record.facts.values
-        new = [v for v in credentials_of(path) if v not in command and _value_hash(v) not in known]
-        if is_new or re.search(rf">\s*\S*{re.escape(path.name)}(?![\w.-])", command):
-            return is_env_name(path.name) and any(map(holds_token, new))
-        return bool(new)
+    def staged_by_task(self, paths: list[Path]) -> dict[Path, str]:
+        """The blobs of those in a task's index that the user does not track."""
+        if not (paths and (repository := find_repository(Path(self._root)))):
+            return {}
+        staged = _staged(repository, paths)
+        users = _in_checkout(repository, staged)
+        return {path: blob for path, blob in staged.items() if path not in users}
 
     def is_fixture(self, path: Path) -> bool:
         """Whether the agent wrote it once, and it is not the kind that users fill in."""

@@ -13,6 +13,7 @@ from ..git import find_repository, in_thread
 from ..protocol.stamps import new_id
 from ..system import add_git_setting, environ, find_program, home, ports_on_macos
 from . import bubblewrap, closed_files, filters, network, own_branch, seatbelt
+from .authorship import FinishedCommand
 from .credentials import SETTINGS_FILES, assignments, is_distinctive
 from .hosts import NetworkHost
 from .installed import expand
@@ -26,6 +27,7 @@ from .proxy import HostPolicy, Proxy
 from .quarantine import Baseline
 from .record import digest
 from .remotes import login_for
+from .secrets import stamp_of
 from .variables import (
     CONNECT,
     add_login,
@@ -64,6 +66,14 @@ class Confinement:
     def leaves_work(self) -> bool:
         """Whether `clear_up` has anything to do."""
         return bool(self.baseline or self.staged_git or self.index_marks)
+
+
+@dataclass
+class Aftermath:
+    """What kept a command's commit from its branch, and the secrets that appeared as it ran."""
+
+    lost_commit: str | None = None
+    new_secrets: list[str] = field(default_factory=list)
 
 
 class SessionSandbox:
@@ -351,33 +361,40 @@ class SessionSandbox:
             if "-Duser.home" not in variables.get(name, ""):
                 add_options(variables, name, f"-Duser.home={folder}")
 
-    def clear_up(self, text: str, access: Access, setup: Confinement, is_job: bool) -> str | None:
-        """Returns what kept its commit from the branch, if anything did. Blocks."""
-        problem = own_branch.take_in(setup.staged_git) if setup.staged_git else None
+    def clear_up(self, text: str, access: Access, setup: Confinement, is_job: bool) -> Aftermath:
+        """Blocks."""
+        policy, quarantine, baseline = self._policy, self._policy.quarantine, setup.baseline
+        files, secrets = policy.files, policy.files.index.secrets
+        command = FinishedCommand(
+            text, policy.project, secrets, baseline.started if baseline else 0
+        )
+
+        def wrote(path: Path) -> bool:
+            # No sign will do for a job, which runs while the user works.
+            if is_job or not baseline:
+                return False
+            in_new_folder = quarantine.is_new_folder(path.parent, baseline)
+            return command.wrote(path, quarantine.is_new_file(path, baseline), in_new_folder)
+
+        aftermath = Aftermath()
+        if setup.staged_git:
+            stamps = ((path, stamp_of(path)) for path in files.index.refresh().suspects)
+            saved = [p for p, stamp in stamps if stamp and stamp[0] >= command.started * 1e9]
+            staged = secrets.staged_by_task([path for path in saved if not wrote(path)])
+            blobs = {blob: policy.label(path) for path, blob in staged.items()}
+            aftermath.lost_commit = own_branch.take_in(setup.staged_git, blobs)
         if setup.index_marks:
             closed_files.unmark(setup.index_marks)
-        if (baseline := setup.baseline) and setup.survey:
-            policy, quarantine = self._policy, self._policy.quarantine
-            survey = quarantine.end(baseline)
-            new = set(survey.secrets) - set(setup.survey.secrets)
+        if baseline and setup.survey:
+            survey, known = quarantine.end(baseline), set(setup.survey.secrets)
             opened = (*access.read_paths, *access.write_paths)
-            # The user may have saved one meanwhile, so some sign must show that it is not theirs.
-            # No sign will do for a job, which runs while they work.
-            secrets = policy.files.index.secrets
-            own = [
-                path
-                for path in new
-                if not is_job
-                if path.name in text
-                or secrets.is_fixture(path)
-                or quarantine.is_new_folder(path.parent, baseline)
-                if not secrets.holds_users_key(path, text, quarantine.is_new_file(path, baseline))
-            ]
+            own = [path for path in survey.secrets if path not in known and wrote(path)]
             if own and not (access.variables or any(map(policy.is_secret, opened))):
                 secrets.adopt(own)
-                survey = policy.files.survey()
-            self._remember(policy.files.credentials(survey))
-        return problem
+                survey = files.survey()
+            self._remember(files.credentials(survey))
+            aftermath.new_secrets = [policy.label(p) for p in survey.secrets if p not in known]
+        return aftermath
 
     def close(self) -> None:
         if self.namespaces:

@@ -20,6 +20,7 @@ from .base import (
     bind,
 )
 from .bash import Bash
+from .blocked import missed_secrets
 from .browser import BrowserTool
 from .content import read_content, text_of
 from .edit import Edit
@@ -57,6 +58,7 @@ __all__ = [
     "built_in_tools",
     "follow_jobs",
     "job_news",
+    "missed_secrets",
     "read_content",
     "rule_on",
     "seen",

@@ -1,5 +1,6 @@
 """The `bash` tool."""
 
+import time
 from collections.abc import Callable
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import trio
 from msgspec import Meta
 
 from ..protocol.changes import FileChange
-from ..sandbox import PathPolicy, Zones, is_suspect
+from ..sandbox import FinishedCommand, PathPolicy, Zones, is_suspect
 from ..workspace import MAX_COMMAND_BYTES, ShellCommand
 from .base import Action, Result, ShellCall, Tool, ToolContext, ToolError
 from .blocked import advice
@@ -70,6 +71,7 @@ class Bash(Tool):
         result.uncaptured = list(assessment.uncaptured)
         command = shell.command(self.command, access, zones)
         notes: list[str] = []
+        started = time.time()
         try:
             _create_granted_paths(assessment, zones or {})
             notes = await (self._start_job if self.background else self._run)(context, command)
@@ -78,11 +80,14 @@ class Bash(Tool):
             result.uncaptured += uncaptured
             report(command, notes, result)
         if result.changes and not sandboxed:
-            await trio.to_thread.run_sync(self._note_made, workspace.policy, result.changes)
+            await trio.to_thread.run_sync(
+                self._note_made, workspace.policy, result.changes, started
+            )
 
-    def _note_made(self, policy: PathPolicy, changes: list[FileChange]) -> None:
+    def _note_made(self, policy: PathPolicy, changes: list[FileChange], started: float) -> None:
         """The user may have saved a file meanwhile, so it must be new, named, or the agent's."""
         secrets = policy.files.index.secrets
+        command = FinishedCommand(self.command, policy.project, secrets, started)
         secrets.note_made_unsandboxed(
             path
             for change in changes
@@ -90,7 +95,7 @@ class Bash(Tool):
             if change.before is None
             or path.name in self.command
             or secrets.was_written(change.before.hash)
-            if not secrets.holds_users_key(path, self.command, change.before is None)
+            if not command.finds_users_key(path, change.before is None)
         )
 
     async def _run(self, context: ToolContext, command: ShellCommand) -> list[str]:

@@ -57,7 +57,7 @@ def advice(command: ShellCommand, output: str) -> list[str]:
     if command.exit_code or not command.access.read_only:
         hints += _paths(command, command.zones, tail)
     if command.exit_code:
-        hints += [*_secret_files(command, command.zones, tail), *_connections(command, tail)]
+        hints += [*_secret_files(command, tail), *_connections(command, tail)]
     elif not command.access.read_only:  # A pipe into `tail` hides the failure.
         hints += _ports(command, tail, named_in=tail)
     return [*notes, *(f"[{hint}]" for hint in list(dict.fromkeys(hints))[:MAX_HINTS])]
@@ -95,8 +95,10 @@ def _variables(command: ShellCommand, tail: str) -> Iterator[str]:
             yield f"The sandbox withheld the variable {name}. {ASK} it in access.variables."
 
 
-def _secret_files(command: ShellCommand, zones: Zones, tail: str) -> Iterator[str]:
-    survey = command.setup and command.setup.survey
+def missed_secrets(command: ShellCommand, output: str) -> list[Path]:
+    """The hidden files that a failed command seems to have needed."""
+    survey, zones = command.setup and command.setup.survey, command.zones or {}
+    tail = output[-TAIL_CHARS:]
     hidden = [path for path in (survey.secrets if survey else ()) if zones.get(path) == "filtered"]
     # A name in a listing is no evidence.
     said = "\n".join([command.text, *filter(COMPLAINT.search, tail.splitlines())])
@@ -109,7 +111,11 @@ def _secret_files(command: ShellCommand, zones: Zones, tail: str) -> Iterator[st
         and any(_is_missed(key, tail) for key, _ in assignments(read_text(path)))
     ]
     others = [] if set(missed) & set(meant) else missed
-    yield from (_hidden(path, command.policy) for path in (*(meant or named), *others))
+    return [*(meant or named), *others]
+
+
+def _secret_files(command: ShellCommand, tail: str) -> Iterator[str]:
+    yield from (_hidden(path, command.policy) for path in missed_secrets(command, tail))
     if NEEDS_KEY.search(tail):
         yield f"The sandbox hides the signing key. {ASK} ~/.gnupg or ~/.ssh in access.read_paths."
 

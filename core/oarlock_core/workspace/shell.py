@@ -12,7 +12,7 @@ from pathlib import Path
 
 import trio
 
-from ..git import in_thread
+from ..git import in_thread, named
 from ..protocol.errors import OarlockError
 from ..protocol.feed import Job
 from ..protocol.stamps import new_id
@@ -45,6 +45,10 @@ SPARE_INDEX = (
     ' || exit; trap \'rm -f "$spare"\' EXIT; cp -p "$index" "$spare" &&'
     ' GIT_INDEX_FILE=$spare command git -c core.splitIndex=false "$@"'
     ');; *) command git "$@";; esac; }; '
+)
+NEW_SECRETS = (
+    "Hidden from now on, as secrets that the user may have saved meanwhile: {}. Such a file stays"
+    " yours if a short command that names it makes it."
 )
 # One argument may not exceed 128 KB on Linux.
 MAX_COMMAND_BYTES = 120_000
@@ -210,7 +214,10 @@ class Shell:
             self.remove_placeholders()
             if (setup := command.setup) and setup.leaves_work:
                 ran = command.text, command.access, setup, bool(command.id or command.channel)
-                if problem := await trio.to_thread.run_sync(self.sandbox.clear_up, *ran):
+                aftermath = await trio.to_thread.run_sync(self.sandbox.clear_up, *ran)
+                if aftermath.new_secrets:
+                    command.notes.append(NEW_SECRETS.format(named(aftermath.new_secrets)))
+                if problem := aftermath.lost_commit:
                     command.notes.append(f"Its commit did not reach the branch: {problem}")
                     command.exit_code = command.exit_code or 1
         except (OSError, OarlockError) as error:

@@ -2,6 +2,7 @@
 
 import pytest
 from tests.support.board import shell
+from tests.support.driver import until
 from tests.support.repositories import commit, git, write_files
 
 from oarlock_core.scripted import Call, Reply
@@ -93,6 +94,35 @@ def test_a_placeholder_that_oarlock_committed_takes_no_key_along(board, reposito
     task.call("task.merge")
     assert git(repository, "show", "main:local.env") == "API_TOKEN="
     assert (task.folder / "local.env").read_text() == TOKEN
+
+
+def test_a_command_cannot_commit_a_key_that_is_saved_while_it_runs(board, repository, model):
+    commit(repository, {"tracked.key": "old\n"})
+    waiting = "touch started; until [ -e done ]; do sleep 0.01; done"
+    committing = "git add -A && git commit -qm Mine"
+    task = board.add(
+        "Work",
+        writing({"live.yaml": "api_key: HERE\n", "fixture.key": "made up\n"})[0],
+        shell(f"{waiting}; echo new | tee t*.key; {committing}")[0],
+        *shell(f"{committing}; git show; cat live.yaml"),
+    )
+    board.start(task)
+    until(lambda: task.place and (task.folder / "started").exists())
+    write_files(task.folder, {"live.yaml": "api_key: dummy-zzz-12345\n"})
+    write_files(task.folder, {"done": ""})
+    assert task.settle() == "ready"
+    assert b"did not reach the branch: it holds live.yaml." in model.bodies[-1]
+    assert b"dummy-zzz" not in b"".join(model.bodies)
+    committed = git(task.folder, "log", "--name-only", "--format=%s", "main..").split()
+    assert committed == ["Mine", "done", "fixture.key", "started", "tracked.key"]
+
+
+def test_a_check_that_fails_on_a_hidden_file_says_so(board):
+    task = board.finished("Work", "echo new > app.txt")
+    (task.folder / "prod.env").write_text(TOKEN)
+    task.call("task.edit", checks=["grep API_TOKEN prod.env"])
+    task.call("task.check")
+    assert "looks like a secret: prod.env" in until(lambda: task.results)[0]["output"]
 
 
 def test_of_what_the_user_tracks_only_an_edited_env_file_is_a_secret(board, repository):

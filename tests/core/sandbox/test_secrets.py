@@ -1,6 +1,7 @@
 """Secrets in the project and the environment: hidden, asked for, and masked."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from tests.support.driver import CoreThread, until
 from tests.support.repositories import git, make_repository, write_files
 
 from oarlock_core.sandbox import MaskedStream, Masks, view
+from oarlock_core.sandbox.authorship import REACTION_S
 from oarlock_core.sandbox.credentials import looks_secret, may_be_secret
 from oarlock_core.scripted import Call
 
@@ -135,6 +137,28 @@ def test_a_secret_that_the_user_saves_during_a_command_is_hidden(
     session.wait()
     until(lambda: not session.status()["jobs"])
     assert HIDDEN in session.run(bash(f"cat {name}"))["text"]
+
+
+def test_a_file_that_a_command_made_is_hidden_once_the_user_fills_it_in(session, project):
+    write_files(project, {".env.example": "API_KEY=changeme\n"})
+    making = "cp .env.example .env; echo 'token: HERE' > secrets.yaml; touch started"
+    waiting = "until [ -e done ]; do sleep 0.01; done; cp .env.example kept.env"
+    session.begin(bash(f"{making}; {waiting}; sleep {REACTION_S + 0.1}"))
+    until((project / "started").exists)
+    time.sleep(REACTION_S + 0.1)
+    write_files(project, {".env": f"API_KEY={SECRET}\n", "secrets.yaml": f"token: {SECRET}\n"})
+    write_files(project, {"done": ""})
+    assert "saved meanwhile: .env, secrets.yaml." in session.results()[0]["text"]
+    shown = session.run(bash("cat .env secrets.yaml kept.env"))["text"]
+    assert (shown.count(HIDDEN), "changeme" in shown) == (2, True)
+
+
+def test_what_a_named_script_makes_is_the_agents(session, project):
+    script = 'echo "api_key: a$((6 * 7))b0c1d2e3f4" > fixture.yaml; seq 9 > dev.key'
+    template = {".env.example": "API_KEY=changeme\n"}
+    write_files(project, {"gen.sh": f"{script}; cp .env.example .env", **template})
+    shown = run_all(session, bash("sh gen.sh"), bash("cat .env fixture.yaml dev.key"))[1]
+    assert shown["text"].startswith("API_KEY=changeme\napi_key: a42b0c1d2e3f4\n1\n")
 
 
 @pytest.mark.parametrize("background", [False, True])

@@ -1,0 +1,69 @@
+"""Tells the files that a command wrote from the secrets that the user saved while it ran.
+
+The system does not say who wrote a file, so this goes by signs, and doubt makes a secret.
+"""
+
+import contextlib
+import os
+import re
+import time
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from .credentials import KEY_FILE, holds_token, is_env_name
+from .filters import credentials_of, read_text
+from .secrets import SecretFiles, is_suspect
+
+# A person takes longer than this to see a file, and fill it in.
+REACTION_S = 1
+MAX_WORDS = 200
+SCRIPT_FILES = {"make": "Makefile"} | dict.fromkeys(("npm", "pnpm", "yarn", "bun"), "package.json")
+
+
+@dataclass
+class FinishedCommand:
+    """Its methods take files that look like secrets, and block."""
+
+    text: str
+    folder: Path
+    secrets: SecretFiles
+    started: float
+    ended: float = field(default_factory=time.time)
+
+    @cached_property
+    def _sources(self) -> str:
+        """Its text, and that of the scripts and templates that it names."""
+        words = dict.fromkeys(re.findall(r"[\w./-]+", self.text)[:MAX_WORDS])
+        paths = (self.folder / SCRIPT_FILES.get(word, word) for word in words if word[0] != "/")
+        return "\n".join([self.text, *(read_text(p) for p in paths if not is_suspect(str(p)))])
+
+    def _is_at_start_or_end(self, path: Path) -> bool:
+        with contextlib.suppress(OSError):
+            return not self.started + REACTION_S < os.stat(path).st_mtime < self.ended - REACTION_S
+        return False
+
+    def wrote(self, path: Path, is_new: bool, is_in_new_folder: bool) -> bool:
+        if is_in_new_folder or path.name in self.text or self.secrets.is_fixture(path):
+            return not self.finds_users_key(path, is_new)
+        if is_new and self._is_at_start_or_end(path) and path.name in self._sources:
+            # A script that names a `.env` most likely only reads it.
+            return not self.finds_users_key(path, is_new=not is_env_name(path.name))
+        return False
+
+    def finds_users_key(self, path: Path, is_new: bool) -> bool:
+        """Whether the file has a credential that the command cannot account for.
+
+        It can make one up, but then it makes the file or redirects to it. Only a service can issue
+        a token.
+        """
+        if KEY_FILE.fullmatch(path.name):
+            return False
+        values = (value for value in credentials_of(path) if not self.secrets.is_made_up(value))
+        templates = (read_text(f"{path}.{end}") for end in ("example", "sample", "template"))
+        known = "\n".join([self._sources, *templates])
+        unknown = [value for value in values if value not in known]
+        is_output = is_new or re.search(rf">\s*\S*{re.escape(path.name)}(?![\w.-])", self.text)
+        if is_output and self._is_at_start_or_end(path):
+            return is_env_name(path.name) and any(map(holds_token, unknown))
+        return bool(unknown)
