@@ -1,5 +1,6 @@
 """Commits that Oarlock makes for its own use, and merges that touch no file. All of it blocks."""
 
+import itertools
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +16,8 @@ NOBODY = {
 }
 # Under `safe.bareRepository=explicit`, older gits refuse to run inside any git directory.
 KNOWN_DIRECTORY = ("-c", "safe.bareRepository=all")
+# How many commits of each side are searched for a squash, and how many likely pairs are tried.
+MAX_SQUASHED, MAX_TRIALS = 200, 5
 
 
 def repository_git(common_dir: Path | str, acting: bool = False) -> Git:
@@ -57,6 +60,28 @@ def merge_commits(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
     if not (words := split_paths(result.stdout)):
         raise OarlockError("git_failed", command="merge-tree", detail=complaint(result))
     return words[0], list(dict.fromkeys(words[1:] or ["."])) if result.returncode else []
+
+
+def squashed_into(git: Git, base: str, head: str) -> str | None:
+    """The latest of the head's commits whose work the base has, as one commit of its own."""
+    ours = git.run("rev-list", "--first-parent", f"-{MAX_SQUASHED}", head, f"^{base}").split()
+    if not (ours and (fork := git.attempt("merge-base", base, head).stdout.decode().strip())):
+        return None
+    theirs = git.run("rev-list", "--no-merges", f"-{MAX_SQUASHED}", base, f"^{head}").split()
+    listed = "".join([*(f"{each} {fork}\n" for each in ours), *(f"{each}\n" for each in theirs)])
+    query = "diff-tree", "--stdin", "-z", "-r", "--name-only"
+    changed: dict[str, list[str]] = {each: [] for each in (*ours, *theirs)}
+    paths: list[str] = []
+    for word in split_paths(git.output(*query, stdin=listed.encode())) if theirs else ():
+        if word in changed:
+            paths = changed[word]
+        else:
+            paths.append(word)
+    alike = ((a, b) for a in ours for b in theirs if changed[a] and changed[a] == changed[b])
+    for own, other in itertools.islice(alike, MAX_TRIALS):
+        if merge_commits(git, other, own) == (git.run("rev-parse", f"{other}^{{tree}}"), []):
+            return own
+    return None
 
 
 def pack(git: Git, commit: str, known: Iterable[str]) -> bytes:

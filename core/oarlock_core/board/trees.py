@@ -64,14 +64,17 @@ class WorkingCopy:
         return self.secrets_among(self.folder, own)
 
     def with_inherited(self, git: Git, base: str, heads: list[str]) -> str:
-        """The base, as a descendant of the results that this task started from and that have been
-        merged since. Git would not know them again, and would take their lines for a conflict."""
+        """The base, as a descendant of the results that this task started from, and of its own
+        earlier work, where those have been squashed into it since. Git would not know them again:
+        it would take their lines for a conflict, and keep a file that has been deleted since."""
         merged = [
             each.commit
             for each in self.place.inherited
             if each.merge_commit and commits.is_ancestor(git, each.merge_commit, base)
             if not any(commits.is_ancestor(git, each.merge_commit, head) for head in heads)
         ]
+        if squashed := commits.squashed_into(_without_drivers(git), base, heads[0]):
+            merged.append(squashed)
         if not merged:
             return base
         return commits.plain_commit(git, f"{base}^{{tree}}", [base, *merged], "Join earlier tasks")
@@ -180,6 +183,9 @@ def _against_base(
         trial = commits.plain_commit(git, tree, parents, "Trial")
         ours = working_copy.with_inherited(git, tip, parents)
         clashing = commits.merge_commits(_without_drivers(git), ours, trial)[1]
+        if ours != tip and not place.inherited:
+            squashed = git.run("merge-base", ours, trial)
+            fork = squashed if commits.changed_paths(git, squashed, tree) else fork
     builds_on_others = place.inherited and not working_copy.adopted
     if builds_on_others and commits.is_ancestor(git, fork, place.start):
         return place.start, clashing

@@ -103,7 +103,8 @@ def _show(core: CoreClient, folder: str, post: Post, names: dict[str, str]) -> N
             steps = [f"#{card.task_id} {card.title} ({card.step})" for card in goal.cards]
             text = "\n".join([f"{goal.title} ({goal.state})", *steps * (goal.state != "discarded")])
     elif ended := _goal_to_merge(core, post):
-        review = shlex.join(["git", "diff", f"{ended.base}...{ended.branch}"])
+        since = ended.merged[-1].commit if ended.merged else ended.base
+        review = shlex.join(["git", "diff", f"{since}...{ended.branch}"])
         hint = f"To review it: {review}\nTo merge it: {_room()} merge {post.position}"
     say("".join(f"    {line}\n" for line in text.split("\n")))
     if hint:

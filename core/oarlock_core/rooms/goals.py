@@ -199,7 +199,10 @@ class Goals:
             if goal.state == "running" or not landed:
                 raise OarlockError("goal_running" if landed else "nothing_to_merge")
             room = self._tables.room(goal.room_id)
-            done = "\n".join(f"- {card.title}" for card in landed)
+            earlier = filter(self._tasks.exists, (part.task_id for part in goal.merged))
+            listed = "\n".join(self._tasks.get(each).description for each in earlier).split("\n")
+            lines = (f"- {card.title}" for card in landed)
+            done = "\n".join(line for line in lines if line not in listed)
             wanted = CreateTask(room.project_id, goal.title, done, "review", base=goal.base)
             replaced = _ending_id(goal)
             merged = await self._board.resolve(self._room_store.repository(room), goal.merged)

@@ -1,10 +1,12 @@
 import json
+import re
+import shlex
 
 from tests.support.board import held, shell
 from tests.support.calls import bash
 from tests.support.driver import until
 from tests.support.peers import actor
-from tests.support.repositories import git
+from tests.support.repositories import commit, git
 from tests.support.rooms import propose
 
 from oarlock_core.scripted import Failure, Reply
@@ -109,9 +111,29 @@ def test_a_goal_goes_on_after_its_first_part_was_merged(room, team, repository, 
     assert oarlock("room", "merge").returncode == 0
     assert "No goal" in oarlock("room", "merge").stderr
     assert room.carry_out()["state"] == "done"
+    review = shlex.split(re.search(r"git (diff .*)", oarlock("room", "read").stderr)[1])
+    assert git(repository, *review, "--name-only", "--no-renames").split() == ["a", "b", "draft"]
     assert oarlock("room", "merge").returncode == 0
     assert git(repository, "ls-files").split() == ["a", "app.txt", "b"]
     assert (repository / "a").read_text() == "second\n"
+    whole = room.core.call("task.get", task_id=room.goal()["task_id"])["task"]
+    assert whole["description"] == "- b"
+
+
+def test_a_goal_goes_on_after_its_first_part_was_squashed_by_hand(room, team, repository, oarlock):
+    team.script("a", *shell("touch a draft; echo first > a"))
+    team.script("b", Failure(401, "no"), *shell("rm draft"))
+    plan(room, team, card("a"), card("b", "a", check="true"))
+    git(repository, "merge", "--squash", room.carry_out()["branch"])
+    git(repository, "commit", "-m", "The first part")
+    commit(repository, {"a": "the user's\n"})
+    whole = room.core.call("goal.card", goal_id=room.carry_out()["id"])
+    until(lambda: room.cards()["The goal"]["work"]["verified"], "the branch's checks")
+    changes = room.core.call("task.review", task_id=whole)["files"]
+    assert [(file["path"], file["kind"]) for file in changes] == [("draft", "deleted")]
+    assert oarlock("room", "merge").returncode == 0
+    assert git(repository, "ls-files").split() == ["a", "app.txt"]
+    assert (repository / "a").read_text() == "the user's\n"
 
 
 def test_builder_and_reviewer_hear_the_user_and_each_other(room, team, release):
