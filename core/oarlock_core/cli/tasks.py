@@ -29,6 +29,7 @@ from .terminal import (
     program,
     program_in_folder,
     say,
+    wording,
 )
 
 OUTPUT_LINES = 30
@@ -180,7 +181,7 @@ def merge_in(
         note("Your review comments were never sent to the agent.", "yellow")
     if task.place and task.problem:
         note(f"The worktree stays in {task.place.folder}.", "yellow")
-        complain(task.problem)
+        note(wording(task.problem), "yellow")
     return DONE
 
 

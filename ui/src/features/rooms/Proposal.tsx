@@ -24,6 +24,7 @@ import { Loaded } from "@/features/shell/Failures";
 import { cx } from "@/lib/cx";
 import { inert, revealed } from "@/lib/inert";
 import { showTask } from "@/state/board";
+import { isCapped } from "@/state/caps";
 import { attempt } from "@/state/controller";
 import { useDraft } from "@/state/drafts";
 import { useFormat } from "@/state/hooks";
@@ -210,7 +211,8 @@ function Proposed({ detail }: { detail: GoalDetail }) {
 
 export function StepRow({ goal, card, plan }: { goal: Goal; card: GoalCard; plan?: CardPlan }) {
   const { t } = useTranslation();
-  const isAtRest = goal.state !== "running" && card.step !== "landed" && card.step !== "failed";
+  const hasFailed = card.step === "failed" && !isCapped(card.problem?.code);
+  const isAtRest = goal.state !== "running" && card.step !== "landed" && !hasFailed;
   const machine = useApp(({ local }) => local.machine);
   const asks = useInboxItems().some(
     (item) => item.machine === machine && item.task_id === card.task_id && item.state === "asking",
