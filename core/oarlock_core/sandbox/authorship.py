@@ -39,8 +39,13 @@ class FinishedCommand:
         return "\n".join([self.text, *(read_text(p) for p in paths if not is_suspect(str(p)))])
 
     def _is_at_start_or_end(self, path: Path) -> bool:
+        """Whether it was last written then, by the part of the command that names it, if any."""
+        last_part = re.split(r"&&|;|\n", self.text.strip("; \n"))[-1]
+        can_be_last = path.name in last_part or path.name not in self.text
         with contextlib.suppress(OSError):
-            return not self.started + REACTION_S < os.stat(path).st_mtime < self.ended - REACTION_S
+            written = os.stat(path).st_mtime
+            is_last = can_be_last and written >= self.ended - REACTION_S
+            return is_last or written <= self.started + REACTION_S
         return False
 
     def wrote(self, path: Path, is_new: bool, is_in_new_folder: bool) -> bool:
@@ -54,8 +59,8 @@ class FinishedCommand:
     def finds_users_key(self, path: Path, is_new: bool) -> bool:
         """Whether the file has a credential that the command cannot account for.
 
-        It can make one up, but then it makes the file or redirects to it. Only a service can issue
-        a token.
+        It can make one up, but then it makes the file, redirects to it or generates it again. Only
+        a service can issue a token.
         """
         if KEY_FILE.fullmatch(path.name):
             return False
@@ -63,7 +68,10 @@ class FinishedCommand:
         templates = (read_text(f"{path}.{end}") for end in ("example", "sample", "template"))
         known = "\n".join([self._sources, *templates])
         unknown = [value for value in values if value not in known]
-        is_output = is_new or re.search(rf">\s*\S*{re.escape(path.name)}(?![\w.-])", self.text)
-        if is_output and self._is_at_start_or_end(path):
-            return is_env_name(path.name) and any(map(holds_token, unknown))
+        is_env = is_env_name(path.name)
+        is_redirected = re.search(rf">\s*\S*{re.escape(path.name)}(?![\w.-])", self.text)
+        is_remade = not is_env and self.secrets.is_generated(path) and path.name in self._sources
+        if unknown and (is_new or is_redirected or is_remade) and self._is_at_start_or_end(path):
+            self.secrets.note_generated(path)
+            return is_env and any(map(holds_token, unknown))
         return bool(unknown)

@@ -14,7 +14,7 @@ from typing import Self
 
 import msgspec
 
-from ..git import Git, GitRepository, find_repository, named
+from ..git import Git, GitRepository, find_repository
 from ..protocol.errors import OarlockError
 from ..system import remove_tree
 from .filters import read_text
@@ -66,10 +66,24 @@ class OwnBranch:
         zones: Zones = dict.fromkeys([git_dir, *(common / name for name in written)], "write")
         return zones | dict.fromkeys((git_dir / name for name in (*PROGRAM_FILES, "HEAD")), "read")
 
-    def stage(self, folder: Path) -> dict[Path, Path]:
+    def tip(self) -> str:
+        return Git(self.repository.root).run("rev-parse", "--verify", self.reference)
+
+    def has_stored(self, blob: str, since: float) -> bool:
+        """Whether git has been given that content since then. A merge only reads what it has."""
+        with contextlib.suppress(OSError):
+            stored = self.repository.common_dir / "objects" / blob[:2] / blob[2:]
+            return stored.stat().st_mtime >= since
+        return False
+
+    def reset(self, tip: str) -> None:
+        """Takes back the commits after that one, and all that is staged. No file changes."""
+        if read_text(self.repository.git_dir / "HEAD").strip() == f"ref: {self.reference}":
+            Git(self.repository.root).without_own_filters().run("reset", "-q", tip, "--")
+
+    def stage(self, folder: Path, tip: str) -> dict[Path, Path]:
         """Makes the command's own folders. Returns each by the one that it stands in for."""
         common, references = self.repository.common_dir, os.path.dirname(self.reference)
-        tip = Git(self.repository.root).run("rev-parse", "--verify", self.reference)
         (folder / "objects/info").mkdir(parents=True)
         (folder / "objects/info/alternates").write_text(f"{REAL_OBJECTS}\n")
         (folder / "logs").mkdir()
@@ -92,19 +106,14 @@ class OwnBranch:
         }
 
 
-def take_in(folder: Path, secrets: dict[str, str] | None = None) -> str | None:
-    """Adds a command's objects to the repository, and moves the branch. Returns what went wrong.
-
-    `secrets` are files' names by their blobs. If the command stored one, nothing is taken in.
-    """
+def take_in(folder: Path) -> str | None:
+    """Adds a command's objects to the repository, and moves the branch. Returns what went wrong."""
     origin = None
     try:
         origin = msgspec.json.decode((folder / "origin.json").read_bytes(), type=HomeBranch)
         git, objects = Git(Path(os.fsdecode(origin.root))), folder / "objects"
         remove_tree(objects / "info")
         if names := _objects_in(git, objects):
-            if held := [name for blob, name in (secrets or {}).items() if blob.encode() in names]:
-                raise OSError(f"it holds {named(held)}. Commit again, and that is left out.")
             # Indexing hashes each object anew, so none can pass under another's name.
             own = git.using(GIT_OBJECT_DIRECTORY=objects)
             pack = own.run("pack-objects", "-q", "--window=0", str(folder / "new"), stdin=names)

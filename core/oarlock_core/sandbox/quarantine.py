@@ -232,12 +232,14 @@ class Quarantine:
             return False
         return f"{folder.relative_to(self.files.root).as_posix()}/" not in baseline.folders
 
-    def is_new_file(self, path: Path, baseline: Baseline) -> bool:
+    def novelty(self, path: Path, baseline: Baseline) -> tuple[bool, bool]:
+        """Whether the file is new, and whether its folder is."""
         if baseline.folders is None or self.files.root not in path.parents:
-            return False
+            return False, False
         name = path.relative_to(self.files.root).as_posix()
         folder = baseline.folders.get(name.removesuffix(path.name))
-        return not folder or path.name not in folder.names
+        is_new = not folder or path.name not in folder.names
+        return is_new, self.is_new_folder(path.parent, baseline)
 
     def take_waiting(self) -> list[HeldFile]:
         """The files that the user has not answered for, and that no one else is asking about."""

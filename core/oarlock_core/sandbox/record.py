@@ -18,7 +18,8 @@ class Facts(msgspec.Struct):
     """`secrets` were hidden once: tracking them does not reveal them. `written` holds the hashes
     of contents that the agent wrote, and `held` those of files that were moved aside. `ordinary`
     folders gained a tool's marker after they had other files. `authored` are the paths at which the
-    agent wrote such contents, and `values` holds the hashes of the credentials in them."""
+    agent wrote such contents, and `values` holds the hashes of the credentials in them. At the
+    paths that are `generated`, a command made those up."""
 
     secrets: set[bytes] = set()
     written: set[str] = set()
@@ -26,6 +27,7 @@ class Facts(msgspec.Struct):
     ordinary: set[bytes] = set()
     authored: set[bytes] = set()
     values: set[str] = set()
+    generated: set[bytes] = set()
 
 
 class FactFile:

@@ -140,13 +140,26 @@ class SecretFiles:
         """Whether the agent has written it."""
         return _value_hash(credential) in self._record.facts.values
 
-    def staged_by_task(self, paths: list[Path]) -> dict[Path, str]:
-        """The blobs of those in a task's index that the user does not track."""
+    def blobs_of(self, paths: list[Path]) -> list[tuple[Path, str]]:
+        """Git's names for those of a task's files that are neither the agent's nor tracked by the
+        user: as they are now, and as they are staged."""
         if not (paths and (repository := find_repository(Path(self._root)))):
-            return {}
-        staged = _staged(repository, paths)
-        users = _in_checkout(repository, staged)
-        return {path: blob for path, blob in staged.items() if path not in users}
+            return []
+        staged, users = _staged(repository, paths), _in_checkout(repository, paths)
+        found: list[tuple[Path, str]] = []
+        for path in (path for path in paths if path not in users):
+            with contextlib.suppress(OSError):
+                if digest(data := read_regular(path)) not in self._record.facts.written:
+                    blobs = blob_id(data, 40), blob_id(data, 64), staged.get(path)
+                    found += ((path, blob) for blob in blobs if blob)
+        return found
+
+    def is_generated(self, path: Path) -> bool:
+        return os.fsencode(path) in self._record.facts.generated
+
+    def note_generated(self, path: Path) -> None:
+        """A command made up its credentials, so it is no file for the user to fill in."""
+        self._record.facts.generated.add(os.fsencode(path))
 
     def is_fixture(self, path: Path) -> bool:
         """Whether the agent wrote it once, and it is not the kind that users fill in."""

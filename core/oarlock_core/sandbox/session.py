@@ -59,6 +59,8 @@ class Confinement:
     host_ports: set[int] = field(default_factory=set)
     survey: Survey | None = None
     baseline: Baseline | None = None
+    # The task's branch and its tip, if the command can commit.
+    branch: tuple[own_branch.OwnBranch, str] | None = None
     staged_git: Path | None = None
     index_marks: Path | None = None
 
@@ -70,9 +72,13 @@ class Confinement:
 
 @dataclass
 class Aftermath:
-    """What kept a command's commit from its branch, and the secrets that appeared as it ran."""
+    """What kept a command's commit from its branch, and the secrets that appeared as it ran.
+
+    If it gave one of those to git, the task's branch `was_reset` to where the command found it.
+    """
 
     lost_commit: str | None = None
+    was_reset: bool = False
     new_secrets: list[str] = field(default_factory=list)
 
 
@@ -228,11 +234,13 @@ class SessionSandbox:
         self._add_stand_ins(zones, sources, survey)
         self._mark_closed_files(setup, access, zones, sources)
         branch = own_branch.OwnBranch.of(policy.project, policy.data.worktrees)
-        if branch and access.git == "own_branch":
+        if branch and access.git != "read":
+            setup.branch = branch, branch.tip()
+        if setup.branch and access.git == "own_branch":
             for key, value in own_branch.SETTINGS.items():
                 add_git_setting(setup.variables, key, value)
             if sys.platform == "linux":
-                self._stage_git(setup, branch, zones, sources)
+                self._stage_git(setup, *setup.branch, zones, sources)
         if sys.platform == "darwin":
             setup.argv = self._seatbelt(setup.variables, access, zones, sources, ports)
         else:
@@ -314,11 +322,12 @@ class SessionSandbox:
         self,
         setup: Confinement,
         branch: own_branch.OwnBranch,
+        tip: str,
         zones: Zones,
         sources: dict[Path, Path],
     ) -> None:
         setup.staged_git = self._policy.data.sandbox / f"commit-{new_id()}"
-        staged = branch.stage(setup.staged_git)
+        staged = branch.stage(setup.staged_git, tip)
         for path in [path for path in zones if any(map(path.is_relative_to, staged))]:
             del zones[path]
         zones |= dict.fromkeys(staged, "write")
@@ -363,37 +372,39 @@ class SessionSandbox:
 
     def clear_up(self, text: str, access: Access, setup: Confinement, is_job: bool) -> Aftermath:
         """Blocks."""
-        policy, quarantine, baseline = self._policy, self._policy.quarantine, setup.baseline
-        files, secrets = policy.files, policy.files.index.secrets
-        command = FinishedCommand(
-            text, policy.project, secrets, baseline.started if baseline else 0
-        )
-
-        def wrote(path: Path) -> bool:
-            # No sign will do for a job, which runs while the user works.
-            if is_job or not baseline:
-                return False
-            in_new_folder = quarantine.is_new_folder(path.parent, baseline)
-            return command.wrote(path, quarantine.is_new_file(path, baseline), in_new_folder)
-
-        aftermath = Aftermath()
-        if setup.staged_git:
-            stamps = ((path, stamp_of(path)) for path in files.index.refresh().suspects)
-            saved = [p for p, stamp in stamps if stamp and stamp[0] >= command.started * 1e9]
-            staged = secrets.staged_by_task([path for path in saved if not wrote(path)])
-            blobs = {blob: policy.label(path) for path, blob in staged.items()}
-            aftermath.lost_commit = own_branch.take_in(setup.staged_git, blobs)
+        aftermath = Aftermath(own_branch.take_in(setup.staged_git) if setup.staged_git else None)
         if setup.index_marks:
             closed_files.unmark(setup.index_marks)
-        if baseline and setup.survey:
-            survey, known = quarantine.end(baseline), set(setup.survey.secrets)
-            opened = (*access.read_paths, *access.write_paths)
-            own = [path for path in survey.secrets if path not in known and wrote(path)]
-            if own and not (access.variables or any(map(policy.is_secret, opened))):
-                secrets.adopt(own)
-                survey = files.survey()
-            self._remember(files.credentials(survey))
-            aftermath.new_secrets = [policy.label(p) for p in survey.secrets if p not in known]
+        if not ((baseline := setup.baseline) and setup.survey):
+            return aftermath
+        policy, quarantine, known = self._policy, self._policy.quarantine, set(setup.survey.secrets)
+        files, secrets = policy.files, policy.files.index.secrets
+        command = FinishedCommand(text, policy.project, secrets, baseline.started)
+        opened = (*access.read_paths, *access.write_paths)
+
+        def own(paths: Iterable[Path]) -> list[Path]:
+            # No sign will do for a job, which runs while the user works.
+            return [
+                path
+                for path in paths
+                if not (is_job or access.variables or any(map(policy.is_secret, opened)))
+                if command.wrote(path, *quarantine.novelty(path, baseline))
+            ]
+
+        if setup.branch:
+            stamps = ((path, stamp_of(path)) for path in files.index.refresh().suspects - known)
+            saved = [path for path, stamp in stamps if stamp and stamp[0] >= command.started * 1e9]
+            secrets.adopt(own(saved))
+            (branch, tip), blobs = setup.branch, secrets.blobs_of(saved)
+            if any(branch.has_stored(blob, command.started) for _, blob in blobs):
+                branch.reset(tip)
+                aftermath.was_reset = True
+        survey = quarantine.end(baseline)
+        if made := own(path for path in survey.secrets if path not in known):
+            secrets.adopt(made)
+            survey = files.survey()
+        self._remember(files.credentials(survey))
+        aftermath.new_secrets = [policy.label(p) for p in survey.secrets if p not in known]
         return aftermath
 
     def close(self) -> None:

@@ -47,8 +47,13 @@ SPARE_INDEX = (
     ');; *) command git "$@";; esac; }; '
 )
 NEW_SECRETS = (
-    "Hidden from now on, as secrets that the user may have saved meanwhile: {}. Such a file stays"
-    " yours if a short command that names it makes it."
+    "Hidden from now on, as secrets that the user may have saved meanwhile: {}. If one is your"
+    " work, make it under a new name with a short command that names it, or ask the user to"
+    " `git add` it."
+)
+WAS_RESET = (
+    "A secret had been added to git, so what this command staged or committed was taken back. No"
+    " file changed. Commit again, and the secret is left out."
 )
 # One argument may not exceed 128 KB on Linux.
 MAX_COMMAND_BYTES = 120_000
@@ -217,6 +222,9 @@ class Shell:
                 aftermath = await trio.to_thread.run_sync(self.sandbox.clear_up, *ran)
                 if aftermath.new_secrets:
                     command.notes.append(NEW_SECRETS.format(named(aftermath.new_secrets)))
+                if aftermath.was_reset:
+                    command.notes.append(WAS_RESET)
+                    command.exit_code = command.exit_code or 1
                 if problem := aftermath.lost_commit:
                     command.notes.append(f"Its commit did not reach the branch: {problem}")
                     command.exit_code = command.exit_code or 1

@@ -96,25 +96,36 @@ def test_a_placeholder_that_oarlock_committed_takes_no_key_along(board, reposito
     assert (task.folder / "local.env").read_text() == TOKEN
 
 
-def test_a_command_cannot_commit_a_key_that_is_saved_while_it_runs(board, repository, model):
+@pytest.mark.parametrize(
+    "then", ["true", "git tag v1", "git rm -q --cached l*.yaml && git commit -qm Untrack"]
+)
+def test_a_command_cannot_commit_a_key_that_is_saved_while_it_runs(board, repository, model, then):
     commit(repository, {"tracked.key": "old\n"})
     waiting = "touch started; until [ -e done ]; do sleep 0.01; done"
     committing = "git add -A && git commit -qm Mine"
     task = board.add(
         "Work",
         writing({"live.yaml": "api_key: HERE\n", "fixture.key": "made up\n"})[0],
-        shell(f"{waiting}; echo new | tee t*.key; {committing}")[0],
+        shell(f"{waiting}; echo new | tee t*.key; {committing} && {then}")[0],
         *shell(f"{committing}; git show; cat live.yaml"),
     )
-    board.start(task)
+    board.start(task, allow=["Bash"])
     until(lambda: task.place and (task.folder / "started").exists())
     write_files(task.folder, {"live.yaml": "api_key: dummy-zzz-12345\n"})
     write_files(task.folder, {"done": ""})
     assert task.settle() == "ready"
-    assert b"did not reach the branch: it holds live.yaml." in model.bodies[-1]
+    assert b"staged or committed was taken back" in model.bodies[-1]
     assert b"dummy-zzz" not in b"".join(model.bodies)
     committed = git(task.folder, "log", "--name-only", "--format=%s", "main..").split()
     assert committed == ["Mine", "done", "fixture.key", "started", "tracked.key"]
+
+
+def test_a_fixture_that_was_made_and_committed_at_once_stays_the_agents(board):
+    making = "echo 'api_key: Fake11Fake22Fake33' > a.yaml; git add -A; git commit -qm One"
+    task = board.add("Work", shell(making)[0], *shell("echo 'x: 1' | tee -a *.yaml"))
+    board.start(task)
+    assert (task.settle(), task.call("task.review")["secrets"]) == ("ready", [])
+    assert git(task.folder, "log", "-1", "--format=%s") == "One"
 
 
 def test_a_check_that_fails_on_a_hidden_file_says_so(board):

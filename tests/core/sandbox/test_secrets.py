@@ -143,7 +143,7 @@ def test_a_file_that_a_command_made_is_hidden_once_the_user_fills_it_in(session,
     write_files(project, {".env.example": "API_KEY=changeme\n"})
     making = "cp .env.example .env; echo 'token: HERE' > secrets.yaml; touch started"
     waiting = "until [ -e done ]; do sleep 0.01; done; cp .env.example kept.env"
-    session.begin(bash(f"{making}; {waiting}; sleep {REACTION_S + 0.1}"))
+    session.begin(bash(f"{making}; {waiting}; true"))
     until((project / "started").exists)
     time.sleep(REACTION_S + 0.1)
     write_files(project, {".env": f"API_KEY={SECRET}\n", "secrets.yaml": f"token: {SECRET}\n"})
@@ -154,10 +154,11 @@ def test_a_file_that_a_command_made_is_hidden_once_the_user_fills_it_in(session,
 
 
 def test_what_a_named_script_makes_is_the_agents(session, project):
-    script = 'echo "api_key: a$((6 * 7))b0c1d2e3f4" > fixture.yaml; seq 9 > dev.key'
+    script = 'echo "api_key: a$(($1 * 7))b0c1d2e3f4" > fixture.yaml; seq 9 > dev.key'
     template = {".env.example": "API_KEY=changeme\n"}
     write_files(project, {"gen.sh": f"{script}; cp .env.example .env", **template})
-    shown = run_all(session, bash("sh gen.sh"), bash("cat .env fixture.yaml dev.key"))[1]
+    generating = bash("sh gen.sh 5"), bash("sh gen.sh 6")
+    *_, shown = run_all(session, *generating, bash("cat .env fixture.yaml dev.key"))
     assert shown["text"].startswith("API_KEY=changeme\napi_key: a42b0c1d2e3f4\n1\n")
 
 
