@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,7 +18,7 @@ NOBODY = {
 # Under `safe.bareRepository=explicit`, older gits refuse to run inside any git directory.
 KNOWN_DIRECTORY = ("-c", "safe.bareRepository=all")
 # How many commits of each side are searched for a squash, and how many likely pairs are tried.
-MAX_SQUASHED, MAX_TRIALS = 200, 5
+MAX_SQUASHED, MAX_TRIALS = 200, 20
 
 
 def repository_git(common_dir: Path | str, acting: bool = False) -> Git:
@@ -55,33 +56,54 @@ def changed_paths(git: Git, before: str, after: str, *options: str) -> list[str]
 
 def merge_commits(git: Git, ours: str, theirs: str) -> tuple[str, list[str]]:
     """The merged tree, and the paths that conflict."""
-    options = ("--write-tree", "-z", "--name-only", "--no-messages")
+    options = ("--write-tree", "-z", "--name-only", "--messages")
     result = git.attempt("merge-tree", *options, ours, theirs)
-    if not (words := split_paths(result.stdout)):
+    listed, _, messages = result.stdout.partition(b"\0\0")
+    if not (words := split_paths(listed + b"\0" if listed else b"")):
         raise OarlockError("git_failed", command="merge-tree", detail=complaint(result))
-    return words[0], list(dict.fromkeys(words[1:] or ["."])) if result.returncode else []
+    if result.returncode:
+        return words[0], list(dict.fromkeys(words[1:] or ["."]))
+    # Git 2.39 calls a rename onto another file clean, though it leaves conflict markers in it.
+    paths, fields = list[str](), iter(split_paths(messages))
+    for count in fields:
+        *named, kind, _ = itertools.islice(fields, int(count) + 2)
+        paths += named if kind.startswith("CONFLICT") else []
+    return words[0], list(dict.fromkeys(paths))
 
 
 def squashed_into(git: Git, base: str, head: str) -> str | None:
-    """The latest of the head's commits whose work the base has, as one commit of its own."""
+    """The one of the head's commits whose work the base got in one commit, and still has."""
     ours = git.run("rev-list", "--first-parent", f"-{MAX_SQUASHED}", head, f"^{base}").split()
     if not (ours and (fork := git.attempt("merge-base", base, head).stdout.decode().strip())):
         return None
     theirs = git.run("rev-list", "--no-merges", f"-{MAX_SQUASHED}", base, f"^{head}").split()
     listed = "".join([*(f"{each} {fork}\n" for each in ours), *(f"{each}\n" for each in theirs)])
     query = "diff-tree", "--stdin", "-z", "-r", "--name-only"
-    changed: dict[str, list[str]] = {each: [] for each in (*ours, *theirs)}
-    paths: list[str] = []
+    changed = {each: set[str]() for each in (*ours, *theirs)}
+    paths = set[str]()
     for word in split_paths(git.output(*query, stdin=listed.encode())) if theirs else ():
         if word in changed:
             paths = changed[word]
         else:
-            paths.append(word)
-    alike = ((a, b) for a in ours for b in theirs if changed[a] and changed[a] == changed[b])
-    for own, other in itertools.islice(alike, MAX_TRIALS):
-        if merge_commits(git, other, own) == (git.run("rev-parse", f"{other}^{{tree}}"), []):
-            return own
-    return None
+            paths.add(word)
+    likely = ((a, b) for b in theirs for a in ours if changed[a] and changed[a] <= changed[b])
+    pairs = [pair for pair in itertools.islice(likely, MAX_TRIALS) if _adds_nothing(git, *pair)]
+    if not pairs:
+        return None
+    # A later commit that only takes back some of the work adds nothing either.
+    squash = pairs[0][1]
+    own = min((a for a, b in pairs if b == squash), key=lambda a: _distance(git, a, squash))
+    is_reverted = changed[own].isdisjoint(changed_paths(git, f"{squash}^", base))
+    return None if is_reverted else own
+
+
+def _adds_nothing(git: Git, commit: str, to: str) -> bool:
+    return merge_commits(git, to, commit) == (git.run("rev-parse", f"{to}^{{tree}}"), [])
+
+
+def _distance(git: Git, one: str, other: str) -> int:
+    """The files and the lines that differ."""
+    return sum(map(int, re.findall(r"\d+", git.run("diff-tree", "-r", "--shortstat", one, other))))
 
 
 def pack(git: Git, commit: str, known: Iterable[str]) -> bytes:

@@ -1,5 +1,6 @@
 """A merge that is open in a worktree: what is left to settle. Everything here blocks."""
 
+import os
 import re
 import stat
 from pathlib import Path
@@ -19,6 +20,19 @@ Side = Literal["task", "base"]
 def unmerged(git: Git) -> list[str]:
     entries = git.paths("ls-files", "--unmerged")
     return list(dict.fromkeys(entry.partition("\t")[2] for entry in entries))
+
+
+def mark_unmerged(git: Git, paths: list[str]) -> None:
+    """For a conflict that git has reported, but left out of its index."""
+    git = git.using(GIT_LITERAL_PATHSPECS=1)
+    git.run("update-index", "--force-remove", "--", *paths)
+    entries = (
+        f"{mode} {blob} {stage}\t{path}\0"
+        for stage, commit in ((2, "HEAD"), (3, "MERGE_HEAD"))
+        for about, path in (e.split("\t", 1) for e in git.paths("ls-tree", commit, "--", *paths))
+        for mode, _, blob in [about.split()]
+    )
+    git.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(entries)))
 
 
 def _has_markers(file: Path) -> bool:

@@ -249,4 +249,6 @@ def bring_in_base(working_copy: WorkingCopy, message: str) -> list[str]:
         raise OarlockError("git_failed", command="merge", detail=trouble)
     if working_copy.checkout:  # Left at their old commits, they would undo the base's change.
         submodules.fill(working_copy.folder, working_copy.checkout)
-    return paths
+    if missed := [] if paths else seen.conflicts:
+        conflicts.mark_unmerged(git, missed)
+    return paths or missed

@@ -366,3 +366,26 @@ def test_order_and_schedule_can_be_typed_at_full_width(board):
     wide = first.id.translate({ord(digit): ord(digit) + 0xFEE0 for digit in "0123456789"})
     second = board.add("Second", after=[wide], every="０　９ ＊ ＊ １，３")
     assert (second.after, second.every) == ([first.id], "0 9 * * 1,3")
+
+
+def test_work_that_was_squashed_by_hand_and_reverted_is_merged_whole(board, repository):
+    task = board.finished("Work", "touch first && git add -A && git commit -qm First; echo 2 > b")
+    git(repository, "merge", "--squash", task.place["branch"])
+    git(repository, "commit", "-m", "Early")
+    git(repository, "revert", "--no-edit", "HEAD")
+    task.call("task.merge")
+    assert {"first", "b"} <= set(git(repository, "ls-files").split())
+
+
+def test_a_conflict_that_git_calls_clean_is_refused(board, repository, refusal):
+    lines = "".join(f"{number}\n" for number in range(10))
+    commit(repository, {"keep.js": f"{lines}keep\n"})
+    task = board.finished("Work", "echo more >> keep.js; seq 0 9 > b.js")
+    (repository / "keep.js").unlink()
+    commit(repository, {"b.js": lines})
+    assert refusal(task.call, "task.merge").code == "merge_conflict"
+    board.agents.script("Work", Reply("I leave it."))
+    task.call("task.resolve")
+    assert (task.settle(), task.conflicts) == ("ready", ["b.js", "keep.js"])
+    assert refusal(task.call, "task.merge").code == "merge_conflict"
+    assert (repository / "b.js").read_text() == lines

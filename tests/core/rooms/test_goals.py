@@ -125,7 +125,7 @@ def test_a_goal_goes_on_after_its_first_part_was_squashed_by_hand(room, team, re
     team.script("b", Failure(401, "no"), *shell("rm draft"))
     plan(room, team, card("a"), card("b", "a", check="true"))
     git(repository, "merge", "--squash", room.carry_out()["branch"])
-    git(repository, "commit", "-m", "The first part")
+    commit(repository, {"app.txt": "and a line of the user's\n"})
     commit(repository, {"a": "the user's\n"})
     whole = room.core.call("goal.card", goal_id=room.carry_out()["id"])
     until(lambda: room.cards()["The goal"]["work"]["verified"], "the branch's checks")
