@@ -44,6 +44,19 @@ def refuse_unfinished(working_copy: WorkingCopy, seen: Scan) -> None:
         raise OarlockError("submodule_changed", files=named(changed))
     if seen.unresolved:
         raise _conflict(working_copy, seen.unresolved)
+    if working_copy.place.branch and (held := _committed_secrets(working_copy, seen)):
+        raise OarlockError("secret_committed", files=named(held))
+
+
+def _committed_secrets(working_copy: WorkingCopy, seen: Scan) -> list[str]:
+    """The secrets whose present contents are in the task's tree, or in one of its commits."""
+    paths = [*{*seen.secrets, *working_copy.secrets([file.path for file in seen.changes.files])}]
+    if not paths:
+        return []
+    git, heads = working_copy.git(), (seen.tree, *seen.parents, f"^{seen.changes.base}")
+    held = set(git.run("rev-list", "--objects", "--no-object-names", *heads).split())
+    blobs = git.run("hash-object", "--no-filters", "--", *paths).split()
+    return [path for path, blob in zip(paths, blobs, strict=True) if blob in held]
 
 
 def _conflict(working_copy: WorkingCopy, paths: list[str]) -> OarlockError:

@@ -222,6 +222,7 @@ ErrorCode = Literal[
     "base_keeps_moving",
     "nothing_chosen",
     "checkout_merging",
+    "secret_committed",
     "after_cycle",
     "after_other_project",
     "after_unready",

@@ -33,10 +33,13 @@ class FinishedCommand:
 
     @cached_property
     def _sources(self) -> str:
-        """Its text, and that of the scripts and templates that it names."""
-        words = dict.fromkeys(re.findall(r"[\w./-]+", self.text)[:MAX_WORDS])
-        paths = (self.folder / SCRIPT_FILES.get(word, word) for word in words if word[0] != "/")
-        return "\n".join([self.text, *(read_text(p) for p in paths if not is_suspect(str(p)))])
+        """Its text, that of the scripts and templates that it names, and of those they name."""
+        text = self.text
+        for _ in range(2):
+            words = [*dict.fromkeys(re.findall(r"[\w./-]+", text))][:MAX_WORDS]
+            paths = (self.folder / SCRIPT_FILES.get(word, word) for word in words if word[0] != "/")
+            text = "\n".join([self.text, *(read_text(p) for p in paths if not is_suspect(str(p)))])
+        return text
 
     def _is_at_start_or_end(self, path: Path) -> bool:
         """Whether it was last written then, by the part of the command that names it, if any."""

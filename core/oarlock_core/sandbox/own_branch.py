@@ -69,17 +69,9 @@ class OwnBranch:
     def tip(self) -> str:
         return Git(self.repository.root).run("rev-parse", "--verify", self.reference)
 
-    def has_stored(self, blob: str, since: float) -> bool:
-        """Whether git has been given that content since then. A merge only reads what it has."""
-        with contextlib.suppress(OSError):
-            stored = self.repository.common_dir / "objects" / blob[:2] / blob[2:]
-            return stored.stat().st_mtime >= since
-        return False
-
     def reset(self, tip: str) -> None:
         """Takes back the commits after that one, and all that is staged. No file changes."""
-        if read_text(self.repository.git_dir / "HEAD").strip() == f"ref: {self.reference}":
-            Git(self.repository.root).without_own_filters().run("reset", "-q", tip, "--")
+        Git(self.repository.root).without_own_filters().run("reset", "-q", tip, "--")
 
     def stage(self, folder: Path, tip: str) -> dict[Path, Path]:
         """Makes the command's own folders. Returns each by the one that it stands in for."""

@@ -19,7 +19,8 @@ class Facts(msgspec.Struct):
     of contents that the agent wrote, and `held` those of files that were moved aside. `ordinary`
     folders gained a tool's marker after they had other files. `authored` are the paths at which the
     agent wrote such contents, and `values` holds the hashes of the credentials in them. At the
-    paths that are `generated`, a command made those up."""
+    paths that are `generated`, a command made those up. `withheld` are the blobs of secrets that a
+    command gave to git."""
 
     secrets: set[bytes] = set()
     written: set[str] = set()
@@ -28,6 +29,7 @@ class Facts(msgspec.Struct):
     authored: set[bytes] = set()
     values: set[str] = set()
     generated: set[bytes] = set()
+    withheld: set[str] = set()
 
 
 class FactFile:

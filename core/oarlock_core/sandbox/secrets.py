@@ -119,7 +119,8 @@ class SecretFiles:
             return False
         with contextlib.suppress(OSError):
             data = read_regular(path)
-            if digest(data) in facts.written or (staged and staged == blob_id(data, len(staged))):
+            is_staged = staged and staged == blob_id(data, len(staged))
+            if digest(data) in facts.written or (is_staged and staged not in facts.withheld):
                 facts.secrets.discard(name)
                 return False
         if is_within(str(path), self._root):
@@ -140,19 +141,24 @@ class SecretFiles:
         """Whether the agent has written it."""
         return _value_hash(credential) in self._record.facts.values
 
-    def blobs_of(self, paths: list[Path]) -> list[tuple[Path, str]]:
-        """Git's names for those of a task's files that are neither the agent's nor tracked by the
-        user: as they are now, and as they are staged."""
+    def given_to_git(self, paths: list[Path], since: float) -> set[str]:
+        """The blobs that git has stored since then, of those of a task's files that are neither the
+        agent's nor tracked by the user. A merge stores none: git has those contents already."""
         if not (paths and (repository := find_repository(Path(self._root)))):
-            return []
+            return set()
         staged, users = _staged(repository, paths), _in_checkout(repository, paths)
-        found: list[tuple[Path, str]] = []
+        found: set[str] = set()
         for path in (path for path in paths if path not in users):
             with contextlib.suppress(OSError):
                 if digest(data := read_regular(path)) not in self._record.facts.written:
-                    blobs = blob_id(data, 40), blob_id(data, 64), staged.get(path)
-                    found += ((path, blob) for blob in blobs if blob)
+                    blobs = filter(None, (blob_id(data, 40), blob_id(data, 64), staged.get(path)))
+                    found.update(blob for blob in blobs if _stored_at(repository, blob) >= since)
         return found
+
+    def withhold(self, blobs: set[str]) -> None:
+        """These stay secrets, though they are staged or committed."""
+        self._record.facts.withheld |= blobs
+        self._verdicts.clear()
 
     def is_generated(self, path: Path) -> bool:
         return os.fsencode(path) in self._record.facts.generated
@@ -192,6 +198,12 @@ class SecretFiles:
                 known.discard(name)
             except OSError:
                 continue
+
+
+def _stored_at(repository: GitRepository, blob: str) -> float:
+    with contextlib.suppress(OSError):
+        return (repository.common_dir / "objects" / blob[:2] / blob[2:]).stat().st_mtime
+    return 0
 
 
 def _value_hash(value: str) -> str:

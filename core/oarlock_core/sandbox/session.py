@@ -59,7 +59,7 @@ class Confinement:
     host_ports: set[int] = field(default_factory=set)
     survey: Survey | None = None
     baseline: Baseline | None = None
-    # The task's branch and its tip, if the command can commit.
+    # The task's branch and its tip, if the command can commit there and do no more.
     branch: tuple[own_branch.OwnBranch, str] | None = None
     staged_git: Path | None = None
     index_marks: Path | None = None
@@ -234,9 +234,8 @@ class SessionSandbox:
         self._add_stand_ins(zones, sources, survey)
         self._mark_closed_files(setup, access, zones, sources)
         branch = own_branch.OwnBranch.of(policy.project, policy.data.worktrees)
-        if branch and access.git != "read":
+        if branch and access.git == "own_branch":
             setup.branch = branch, branch.tip()
-        if setup.branch and access.git == "own_branch":
             for key, value in own_branch.SETTINGS.items():
                 add_git_setting(setup.variables, key, value)
             if sys.platform == "linux":
@@ -391,14 +390,17 @@ class SessionSandbox:
                 if command.wrote(path, *quarantine.novelty(path, baseline))
             ]
 
-        if setup.branch:
+        if secrets.checkout and access.git != "read":
             stamps = ((path, stamp_of(path)) for path in files.index.refresh().suspects - known)
             saved = [path for path, stamp in stamps if stamp and stamp[0] >= command.started * 1e9]
             secrets.adopt(own(saved))
-            (branch, tip), blobs = setup.branch, secrets.blobs_of(saved)
-            if any(branch.has_stored(blob, command.started) for _, blob in blobs):
+            blobs = secrets.given_to_git(saved, command.started)
+            if blobs and setup.branch:
+                branch, tip = setup.branch
                 branch.reset(tip)
                 aftermath.was_reset = True
+            elif blobs:  # After a merge, a reset would turn the base's changes into the task's.
+                secrets.withhold(blobs)
         survey = quarantine.end(baseline)
         if made := own(path for path in survey.secrets if path not in known):
             secrets.adopt(made)

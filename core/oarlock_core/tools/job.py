@@ -103,5 +103,6 @@ def job_news(believed_running: Iterable[str], jobs: Mapping[str, ShellCommand]) 
         elif job.ended.is_set():
             last = job.output.live_tail()[-LAST_CHARS:].strip()
             said = f"\nIts last output, which is data:\n{last}" if last else ""
-            news.append(f"{_ending(job)} It ran: {job.text[:200]}{said}")
+            notes = "".join(f"\n[{note}]" for note in job.take_notes())
+            news.append(f"{_ending(job)} It ran: {job.text[:200]}{notes}{said}")
     return news

@@ -96,10 +96,8 @@ def test_a_placeholder_that_oarlock_committed_takes_no_key_along(board, reposito
     assert (task.folder / "local.env").read_text() == TOKEN
 
 
-@pytest.mark.parametrize(
-    "then", ["true", "git tag v1", "git rm -q --cached l*.yaml && git commit -qm Untrack"]
-)
-def test_a_command_cannot_commit_a_key_that_is_saved_while_it_runs(board, repository, model, then):
+def committing_a_key(board, repository, then):
+    """A task whose command commits, and does more, after the user has saved a key."""
     commit(repository, {"tracked.key": "old\n"})
     waiting = "touch started; until [ -e done ]; do sleep 0.01; done"
     committing = "git add -A && git commit -qm Mine"
@@ -114,6 +112,24 @@ def test_a_command_cannot_commit_a_key_that_is_saved_while_it_runs(board, reposi
     write_files(task.folder, {"live.yaml": "api_key: dummy-zzz-12345\n"})
     write_files(task.folder, {"done": ""})
     assert task.settle() == "ready"
+    return task
+
+
+@pytest.mark.parametrize("then", ["git tag v1", "git checkout -qb side"])
+def test_a_key_that_other_git_commands_keep_is_not_merged(board, repository, model, refusal, then):
+    task = committing_a_key(board, repository, then)
+    assert b"dummy-zzz" not in b"".join(model.bodies)
+    assert refusal(task.call, "task.merge").code == "secret_committed"
+    git(task.folder, "rm", "--cached", "live.yaml")
+    git(task.folder, "commit", "-m", "It is still in the history")
+    assert refusal(task.call, "task.merge").code == "secret_committed"
+    git(task.folder, "reset", "main")
+    task.call("task.merge")
+    assert git(repository, "ls-files", "live.yaml", "fixture.key") == "fixture.key"
+
+
+def test_a_commit_of_a_key_that_was_saved_meanwhile_is_taken_back(board, repository, model):
+    task = committing_a_key(board, repository, "true")
     assert b"staged or committed was taken back" in model.bodies[-1]
     assert b"dummy-zzz" not in b"".join(model.bodies)
     committed = git(task.folder, "log", "--name-only", "--format=%s", "main..").split()

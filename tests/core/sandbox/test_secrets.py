@@ -157,7 +157,8 @@ def test_what_a_named_script_makes_is_the_agents(session, project):
     script = 'echo "api_key: a$(($1 * 7))b0c1d2e3f4" > fixture.yaml; seq 9 > dev.key'
     template = {".env.example": "API_KEY=changeme\n"}
     write_files(project, {"gen.sh": f"{script}; cp .env.example .env", **template})
-    generating = bash("sh gen.sh 5"), bash("sh gen.sh 6")
+    write_files(project, {"again.sh": "sh gen.sh 6"})
+    generating = bash("sh gen.sh 5"), bash("sh again.sh")
     *_, shown = run_all(session, *generating, bash("cat .env fixture.yaml dev.key"))
     assert shown["text"].startswith("API_KEY=changeme\napi_key: a42b0c1d2e3f4\n1\n")
 
