@@ -53,10 +53,11 @@ def _committed_secrets(working_copy: WorkingCopy, seen: Scan) -> list[str]:
     paths = [*{*seen.secrets, *working_copy.secrets([file.path for file in seen.changes.files])}]
     if not paths:
         return []
-    git, heads = working_copy.git(), (seen.tree, *seen.parents, f"^{seen.changes.base}")
-    held = set(git.run("rev-list", "--objects", "--no-object-names", *heads).split())
+    git = working_copy.git()
+    trial = commits.plain_commit(git, seen.tree, seen.parents[:1], "Trial")
+    held = git.versions(trial, *seen.parents, f"^{seen.changes.base}")
     blobs = git.run("hash-object", "--no-filters", "--", *paths).split()
-    return [path for path, blob in zip(paths, blobs, strict=True) if blob in held]
+    return [path for path, blob in zip(paths, blobs, strict=True) if (path, blob) in held]
 
 
 def _conflict(working_copy: WorkingCopy, paths: list[str]) -> OarlockError:

@@ -101,6 +101,12 @@ class Git:
     def run(self, *arguments: str, stdin: bytes = b"") -> str:
         return os.fsdecode(self.output(*arguments, stdin=stdin)).removesuffix("\n")
 
+    def versions(self, *revisions: str) -> set[tuple[str, str]]:
+        """Each path that those commits add or change, with the blob that they put there."""
+        options = "--raw", "--no-abbrev", "--no-renames", "--diff-filter=AM", "--no-show-signature"
+        words = self.paths("log", *options, "--format=", *revisions, "--")
+        return {(path, raw.split()[3]) for raw, path in zip(words[::2], words[1::2], strict=True)}
+
     def paths(self, command: str, *arguments: str) -> list[str]:
         return split_paths(self.output(command, "-z", *arguments))
 

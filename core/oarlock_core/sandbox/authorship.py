@@ -59,18 +59,25 @@ class FinishedCommand:
             return not self.finds_users_key(path, is_new=not is_env_name(path.name))
         return False
 
+    def unknown_among(self, path: Path, credentials: dict[str, str]) -> dict[str, str]:
+        """Those of a file's that neither the agent nor a template gave."""
+        if KEY_FILE.fullmatch(path.name):
+            return {}
+        templates = (read_text(f"{path}.{end}") for end in ("example", "sample", "template"))
+        known = "\n".join([self._sources, *templates])
+        return {
+            value: name
+            for value, name in credentials.items()
+            if not (value in known or self.secrets.is_made_up(value))
+        }
+
     def finds_users_key(self, path: Path, is_new: bool) -> bool:
         """Whether the file has a credential that the command cannot account for.
 
         It can make one up, but then it makes the file, redirects to it or generates it again. Only
         a service can issue a token.
         """
-        if KEY_FILE.fullmatch(path.name):
-            return False
-        values = (value for value in credentials_of(path) if not self.secrets.is_made_up(value))
-        templates = (read_text(f"{path}.{end}") for end in ("example", "sample", "template"))
-        known = "\n".join([self._sources, *templates])
-        unknown = [value for value in values if value not in known]
+        unknown = self.unknown_among(path, credentials_of(path))
         is_env = is_env_name(path.name)
         is_redirected = re.search(rf">\s*\S*{re.escape(path.name)}(?![\w.-])", self.text)
         is_remade = not is_env and self.secrets.is_generated(path) and path.name in self._sources

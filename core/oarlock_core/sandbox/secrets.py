@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..git import Git, GitRepository, find_repository, split_paths
@@ -154,6 +154,25 @@ class SecretFiles:
                     blobs = filter(None, (blob_id(data, 40), blob_id(data, 64), staged.get(path)))
                     found.update(blob for blob in blobs if _stored_at(repository, blob) >= since)
         return found
+
+    def replaced_since(self, commit: str) -> Iterator[tuple[Path, str]]:
+        """What a task's later commits hold that looks like a secret, is not the agent's, and is no
+        longer in the file: each path, and that text."""
+        if not (repository := find_repository(Path(self._root))):
+            return
+        git = Git(repository.root)
+        versions = {(git.folder / name, blob) for name, blob in git.versions(f"{commit}..HEAD")}
+        for path, blob in (each for each in versions if may_be_secret(each[0].name)):
+            with contextlib.suppress(OSError):
+                if blob == blob_id(read_regular(path), len(blob)):
+                    continue
+            data = git.output("cat-file", "blob", blob)
+            text = data[:HEAD_BYTES].decode(errors="replace")
+            is_foreign = (
+                looks_secret(path.name, text) and digest(data) not in self._record.facts.written
+            )
+            if is_foreign and not _in_checkout(repository, [path]):
+                yield path, text
 
     def withhold(self, blobs: set[str]) -> None:
         """These stay secrets, though they are staged or committed."""

@@ -14,7 +14,7 @@ from ..protocol.stamps import new_id
 from ..system import add_git_setting, environ, find_program, home, ports_on_macos
 from . import bubblewrap, closed_files, filters, network, own_branch, seatbelt
 from .authorship import FinishedCommand
-from .credentials import SETTINGS_FILES, assignments, is_distinctive
+from .credentials import SETTINGS_FILES, assignments, credentials_in, is_distinctive
 from .hosts import NetworkHost
 from .installed import expand
 from .limits import CommandLimits
@@ -390,24 +390,37 @@ class SessionSandbox:
                 if command.wrote(path, *quarantine.novelty(path, baseline))
             ]
 
-        if secrets.checkout and access.git != "read":
-            stamps = ((path, stamp_of(path)) for path in files.index.refresh().suspects - known)
-            saved = [path for path, stamp in stamps if stamp and stamp[0] >= command.started * 1e9]
-            secrets.adopt(own(saved))
-            blobs = secrets.given_to_git(saved, command.started)
-            if blobs and setup.branch:
-                branch, tip = setup.branch
-                branch.reset(tip)
-                aftermath.was_reset = True
-            elif blobs:  # After a merge, a reset would turn the base's changes into the task's.
-                secrets.withhold(blobs)
-        survey = quarantine.end(baseline)
+        try:
+            if secrets.checkout and access.git != "read":
+                found = files.index.refresh().suspects - known
+                saved = [p for p in found if (stamp_of(p) or [0])[0] >= command.started * 1e9]
+                secrets.adopt(own(saved))
+                aftermath.was_reset = self._keep_out_of_git(command, saved, setup)
+        finally:
+            survey = quarantine.end(baseline)
         if made := own(path for path in survey.secrets if path not in known):
             secrets.adopt(made)
             survey = files.survey()
         self._remember(files.credentials(survey))
         aftermath.new_secrets = [policy.label(p) for p in survey.secrets if p not in known]
         return aftermath
+
+    def _keep_out_of_git(
+        self, command: FinishedCommand, saved: list[Path], setup: Confinement
+    ) -> bool:
+        """For a task's secrets that were `saved` as it ran. Says whether the branch was reset."""
+        blobs = command.secrets.given_to_git(saved, command.started)
+        if not setup.branch:
+            # After a merge, a reset would turn the base's changes into the task's.
+            command.secrets.withhold(blobs)
+            return False
+        (branch, tip), values = setup.branch, dict[str, str]()
+        for path, text in command.secrets.replaced_since(tip):
+            values |= command.unknown_among(path, credentials_in(text, path.name))
+        self._remember(values)
+        if blobs or values:
+            branch.reset(tip)
+        return bool(blobs or values)
 
     def close(self) -> None:
         if self.namespaces:

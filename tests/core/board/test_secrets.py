@@ -128,6 +128,20 @@ def test_a_key_that_other_git_commands_keep_is_not_merged(board, repository, mod
     assert git(repository, "ls-files", "live.yaml", "fixture.key") == "fixture.key"
 
 
+def test_a_key_that_a_command_commits_and_then_removes_is_taken_back(board, repository, model):
+    task = committing_a_key(board, repository, "rm l*.yaml && git commit -qam Gone && git log -p")
+    assert b"dummy-zzz" not in b"".join(model.bodies)
+    assert git(task.folder, "log", "--format=%s", "main..") == "Mine"
+    assert git(task.folder, "log", "--", "live.yaml") == ""
+
+
+def test_a_secret_that_equals_its_committed_template_stops_no_merge(board, repository):
+    task = board.finished("Work", "echo A= > .env.example; git add -A; git commit -qm Template")
+    (task.folder / "local.env").write_text("A=\n")
+    task.call("task.merge")
+    assert git(repository, "ls-files", "*.env*") == ".env.example"
+
+
 def test_a_commit_of_a_key_that_was_saved_meanwhile_is_taken_back(board, repository, model):
     task = committing_a_key(board, repository, "true")
     assert b"staged or committed was taken back" in model.bodies[-1]

@@ -153,6 +153,15 @@ def test_a_file_that_a_command_made_is_hidden_once_the_user_fills_it_in(session,
     assert (shown.count(HIDDEN), "changeme" in shown) == (2, True)
 
 
+def test_the_model_hears_of_a_secret_that_appeared_during_a_job(session, project, model):
+    session.run(bash("touch started; until [ -e done ]; do sleep 0.01; done", background=True))
+    write_files(project, {".env": SECRET})
+    write_files(project, {"done": ""})
+    until(lambda: not session.status()["jobs"])
+    session.run(bash("true"))
+    assert b"saved meanwhile: .env." in model.bodies[-1]
+
+
 def test_what_a_named_script_makes_is_the_agents(session, project):
     script = 'echo "api_key: a$(($1 * 7))b0c1d2e3f4" > fixture.yaml; seq 9 > dev.key'
     template = {".env.example": "API_KEY=changeme\n"}
