@@ -1,6 +1,7 @@
 """The native window around the page: its place, its title, and closing it."""
 
 import contextlib
+import functools
 import re
 import signal
 import threading
@@ -8,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 import webview
+import webview.util
 
 from .saved_state import SavedState
 
@@ -48,6 +50,8 @@ class WindowFrame(ABC):
         self.window = window
         # Replies travel through the outbox; pywebview's own would need `eval`.
         vars(window)["evaluate_js"] = lambda script: None
+        # Its threads would hold up the exit, waiting for a dialog or for a page that has gone.
+        vars(webview.util)["Thread"] = functools.partial(threading.Thread, daemon=True)
         window.events.closing += self._may_close
 
     def describe(self, title: str, background: str, labels: dict[str, str]) -> None:

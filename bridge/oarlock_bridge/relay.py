@@ -3,7 +3,6 @@
 import json
 import logging
 import secrets
-import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -31,6 +30,7 @@ class Relay:
         self._post = post
 
     def receive(self, text: str) -> None:
+        """May block: pywebview gives each call a thread."""
         try:
             call = json.loads(text)
             trusted = secrets.compare_digest(call["token"], self._token)
@@ -39,8 +39,7 @@ class Relay:
         if not trusted:
             logger.warning("Ignored a call that did not come from Oarlock's page")
             return
-        # pywebview's own threads would hold up the exit while a dialog is open.
-        threading.Thread(target=self._serve, args=(call,), daemon=True).start()
+        self._serve(call)
 
     def _serve(self, call: dict[str, Any]) -> None:
         reply: dict[str, object] = {"kind": "reply", "id": call.get("id")}

@@ -13,6 +13,11 @@ from oarlock_bridge.relay import HostError, Relay, sealed_api
 TOKEN = "0123abcd"
 
 
+def window_around(receive):
+    api = sealed_api(receive)
+    return SimpleNamespace(_functions={}, _js_api=api, evaluate_js=lambda script: None)
+
+
 class Line:
     def __init__(self, **services):
         self.replies = queue.SimpleQueue()
@@ -20,7 +25,7 @@ class Line:
 
     def post(self, service, **params):
         call = {"token": TOKEN, "id": service, "service": service, "params": params}
-        self.relay.receive(json.dumps(call))
+        js_bridge_call(window_around(self.relay.receive), "rpc", [json.dumps(call)], "")
 
     def call(self, service, **params):
         self.post(service, **params)
@@ -63,9 +68,8 @@ def test_a_malformed_call_is_ignored(text, caplog):
 
 def test_pywebview_reaches_the_one_function_and_nothing_else(caplog):
     received = queue.SimpleQueue()
-    api = sealed_api(received.put)
-    window = SimpleNamespace(_functions={}, _js_api=api, evaluate_js=lambda script: None)
-    assert dir(api) == []
+    window = window_around(received.put)
+    assert dir(window._js_api) == []
     for name in ("__class__", "__dir__", "rpc.__call__", "rpc.__class__", "rpc.__globals__"):
         js_bridge_call(window, name, ["wrong"], "")
         assert f"Function {name}() does not exist" in caplog.text
