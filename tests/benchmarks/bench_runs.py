@@ -109,7 +109,7 @@ def settings_with(bench, playwright, runs, steps):
     with ScriptedServer() as model, bench.place(model) as place:
         seed_runs(place.env["OARLOCK_HOME"], runs, steps)
         with own_window(playwright, place) as window:
-            window.button("Settings").click()
+            window.open_settings()
             yield window
 
 

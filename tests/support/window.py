@@ -93,6 +93,12 @@ class Window:
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
 
+    def open_settings(self):
+        """From the sidebar, since a notice with a button of that name may come at any moment."""
+        self.page.get_by_role("navigation").get_by_role(
+            "button", name="Settings", exact=True
+        ).click()
+
     def open_folder(self, folder):
         """As the bridge does when `oarlock FOLDER` is run while the window is open."""
         message = {"kind": "opened", "opening": str(folder)}

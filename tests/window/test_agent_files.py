@@ -72,7 +72,7 @@ def test_a_remote_server_is_signed_in_to(open_window, project, env, tmp_path):
     with GuardedServer() as server:
         write_servers(Path(env["OARLOCK_HOME"], "mcp.json"), web={"url": f"{server.url}/mcp"})
         window = open_window(project, BROWSER=str(browser))
-        window.button("Settings").click()
+        window.open_settings()
         window.button("Tools").click()
         status = window.page.get_by_role("region", name="web", exact=True).get_by_role("status")
         expect(status).to_have_text("Not signed in")

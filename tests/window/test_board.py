@@ -157,7 +157,7 @@ def test_three_tasks_run_collide_get_fixed_merge_and_survive_a_restart(
     window.send("Where would you begin?")
     expect(page.locator("main")).to_contain_text("I would begin with the README.")
     expect(detail).to_contain_text(re.compile("No changes.*Continue"))
-    window.button("Settings").click()
+    window.open_settings()
     window.button("Back to chat").click()
     until_remembered(window, lambda saved: saved["place"]["mode"] == "workbench")
     expect(page.locator("h1")).to_have_text(re.compile(r"^project\s*/\s*New session"))

@@ -1,9 +1,12 @@
 import json
 import re
 import shlex
+from pathlib import Path
 
+import psutil
 from playwright.sync_api import expect
-from tests.support.peers import actor, everything, write_servers
+from tests.support.peers import actor, everything, odd_server, write_servers
+from tests.support.resident import core_pid
 
 from oarlock_core.scripted import Call, Reply
 
@@ -34,7 +37,7 @@ def test_another_provider_an_mcp_tool_and_an_external_agent(open_window, model, 
     expect(dialog).to_contain_text("server-everything")
     button("Trust").click()
 
-    button("Settings").click()
+    window.open_settings()
     button("Add a provider").click()
     page.get_by_role("menuitem", name="Another server…").click()
     fill(Name="Lab", Base_URL=f"{model.url}/v1", API_key="wrong")
@@ -84,3 +87,22 @@ def test_another_provider_an_mcp_tool_and_an_external_agent(open_window, model, 
     dialog.get_by_role("button", name=re.compile("^Undo")).click()
     expect(button("Redo").last).to_be_visible()
     assert not (project / "sum.txt").exists()
+
+
+def test_the_page_goes_on_when_a_list_changes_after_its_view_was_left(
+    open_window, project, env, oarlock
+):
+    window = open_window(project)
+    window.open_settings()
+    core = psutil.Process(core_pid(env))
+    core.suspend()
+    window.button("Tools").click()
+    expect(window.button("Add a server")).to_be_visible()
+    window.button("General").click()
+    # The core announces this change before it answers the view that has gone.
+    write_servers(Path(env["OARLOCK_HOME"], "mcp.json"), added=odd_server())
+    core.resume()
+    assert oarlock("settings", "theme", "dark").returncode == 0
+    window.page.locator("html[data-theme=dark]").wait_for()  # On a frozen page, `expect` hangs.
+    window.button("Tools").click()
+    expect(window.page.get_by_role("region", name="added", exact=True)).to_be_visible()

@@ -15,7 +15,7 @@ def other():
 
 
 def begin_adding(window, preset, **values):
-    window.button("Settings").click()
+    window.open_settings()
     window.button("Models").click()
     window.button("Add a provider").click()
     window.page.get_by_role("menuitem", name=preset).click()
@@ -67,7 +67,7 @@ def test_a_provider_is_added_keeps_its_good_key_and_is_removed(open_window, mode
     window.button("Try again").click()
     expect(page.get_by_text("502 Bad Gateway")).to_be_visible()
     expect(page.get_by_text(re.compile("<html>|overloaded"))).to_have_count(0)
-    window.button("Settings").click()
+    window.open_settings()
     card.get_by_role("button", name="Remove").click()
     page.get_by_role("dialog").get_by_role("button", name="Remove").click()
     expect(card).to_have_count(0)

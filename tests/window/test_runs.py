@@ -34,7 +34,7 @@ class Runs:
         self.search = self.page.get_by_role("searchbox", name="Search runs")
 
     def show(self):
-        self.window.button("Settings").click()
+        self.window.open_settings()
         self.window.button("Runs").click()
 
     def open(self, text):

@@ -33,7 +33,7 @@ def close_and_leave_running(window):
 
 
 def open_settings(window):
-    window.button("Settings").click()
+    window.open_settings()
     window.button("Unattended work").click()
 
 

@@ -43,7 +43,7 @@ def test_typing_goes_on_under_a_question_and_enter_walks_through_it(window, page
 
     card.get_by_role("textbox").first.click()
     page.keyboard.type("Ada\n80")
-    window.button("Settings").click()
+    window.open_settings()
     window.button("Back to chat").click()
     card.get_by_role("textbox").last.press("End")
     page.keyboard.type("80\n")

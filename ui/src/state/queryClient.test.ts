@@ -22,3 +22,20 @@ test("a change during the first load is loaded afterwards, and a burst only once
   expect(observer.getCurrentResult().data?.day_cost).toBe(2);
   await expect(app.take("inbox.list")).rejects.toThrow();
 });
+
+test("a view that comes back does not take an answer from before the change", async () => {
+  const app = await startApp();
+  const { query } = await import("./queries");
+  const show = () =>
+    new QueryObserver(latest.queryClient, query("inbox.list", {}, { topic: "inbox" }));
+  const inbox = { items: [], day_cost_is_partial: false, jobs: [] };
+  const leave = show().subscribe(() => {});
+  const abandoned = await app.take("inbox.list");
+  leave();
+  await app.emit("app.stale", { topics: ["inbox"] });
+  const observer = show();
+  observer.subscribe(() => {});
+  await abandoned.reply({ ...inbox, day_cost: 1 });
+  await (await app.take("inbox.list")).reply({ ...inbox, day_cost: 2 });
+  expect(observer.getCurrentResult().data?.day_cost).toBe(2);
+});

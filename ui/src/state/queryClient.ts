@@ -31,12 +31,14 @@ export async function invalidate(topic: StaleTopic) {
   const busy = changedAgain.has(topic);
   changedAgain.set(topic, true);
   if (busy) return;
-  const filter = { queryKey: [topic] };
+  const queryKey = [topic];
   const pause = (REFRESH_MS as Partial<Record<StaleTopic, number>>)[topic];
   while (changedAgain.get(topic)) {
-    // A load that is under way may have read before the change.
-    changedAgain.set(topic, queryClient.isFetching(filter) > 0);
-    await queryClient.invalidateQueries(filter, { cancelRefetch: false });
+    // A load that is under way may have read before the change: drop it if its view has gone, or
+    // else repeat it. Only active ones are awaited, so counting another would freeze the page.
+    void queryClient.cancelQueries({ queryKey, type: "inactive" });
+    changedAgain.set(topic, queryClient.isFetching({ queryKey, type: "active" }) > 0);
+    await queryClient.invalidateQueries({ queryKey }, { cancelRefetch: false });
     if (pause) await new Promise((resume) => setTimeout(resume, pause));
   }
   changedAgain.delete(topic);
