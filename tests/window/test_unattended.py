@@ -162,7 +162,7 @@ def test_a_cap_from_the_settings_asks_and_can_end_the_turn(open_window, model, p
     expect(card).to_contain_text("cap on model requests: 4")
     open_inbox(window)
     inbox_rows(window, "asking").get_by_role("button", name="Stop here").click()
-    expect(inbox_rows(window, "cancelled")).to_contain_text("Stopped at the cap of 4 model")
+    expect(inbox_rows(window, "cancelled")).to_contain_text("cap on model requests: 4")
     assert len(model.bodies) == 4
 
     window.button("Open").click()

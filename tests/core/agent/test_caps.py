@@ -37,7 +37,7 @@ def spend(core, session, tokens=0, cost=None):
 @pytest.mark.parametrize(
     ("option", "words"),
     [
-        ("--max-steps=3", "cap of 3 model requests"),
+        ("--max-steps=3", "cap on model requests: 3"),
         ("--max-cost=0.02", "cost cap of $0.02"),
         ("--max-time=0.02", "time cap of 0.02 min"),
     ],
