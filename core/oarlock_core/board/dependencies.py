@@ -9,6 +9,7 @@ from ..protocol.errors import OarlockError
 from ..protocol.tasks import Inherited, Task, TaskFolder
 from ..store import TaskTable
 from . import commits
+from .merging import committed_secrets
 from .standing import has_result, is_busy, state_of
 from .trees import Scan, WorkingCopy, needs_own_filters
 
@@ -63,6 +64,8 @@ def inherit(place: TaskFolder, task_id: str, working_copy: WorkingCopy, seen: Sc
     git, theirs = working_copy.git(), working_copy.place
     if needs_own_filters(working_copy, seen):
         raise OarlockError("after_needs_merge", id=task_id)
+    if held := committed_secrets(working_copy, seen):
+        raise OarlockError("after_secret", id=task_id, files=named(held))
     parents = seen.parents if theirs.branch else [theirs.start]
     result = commits.plain_commit(git, seen.changes.tree, parents, f"The result of task {task_id}")
     start = result

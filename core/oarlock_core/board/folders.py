@@ -75,8 +75,9 @@ class Folders:
         unmerged = (each.task_id for each in task.place.inherited if not each.merge_commit)
         adopted = not all(map(self._task_store.tasks.exists, unmerged))
         where = task.place, Path(repository.common_dir), self._scratch(task.card.id)
-        secrets_among = self._services.machine.sandbox.secrets_among
-        return WorkingCopy(*where, touched, checkout, adopted, secrets_among)
+        sandbox = self._services.machine.sandbox
+        secrets = sandbox.secrets_among, sandbox.withheld_blobs
+        return WorkingCopy(*where, touched, checkout, adopted, *secrets)
 
     def require_inheritance_merged(self, task: Task) -> None:
         """Raises if a task whose work it started from has yet to be merged."""

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ..git import Git, named
 from ..protocol.errors import OarlockError
+from ..sandbox import may_be_secret
 from . import checkpoints, commits, conflicts, submodules
 from .commits import changed_paths, repository_git, tree_of
 from .trees import Scan, WorkingCopy, scan, spare_index
@@ -44,20 +45,27 @@ def refuse_unfinished(working_copy: WorkingCopy, seen: Scan) -> None:
         raise OarlockError("submodule_changed", files=named(changed))
     if seen.unresolved:
         raise _conflict(working_copy, seen.unresolved)
-    if working_copy.place.branch and (held := _committed_secrets(working_copy, seen)):
+    if held := committed_secrets(working_copy, seen):
         raise OarlockError("secret_committed", files=named(held))
 
 
-def _committed_secrets(working_copy: WorkingCopy, seen: Scan) -> list[str]:
-    """The secrets whose present contents are in the task's tree, or in one of its commits."""
+def committed_secrets(working_copy: WorkingCopy, seen: Scan) -> list[str]:
+    """The secrets in the task's tree or in one of its commits: as they are now, or as a command
+    gave them to git."""
+    if not working_copy.place.branch:
+        return []
     paths = [*{*seen.secrets, *working_copy.secrets([file.path for file in seen.changes.files])}]
-    if not paths:
+    withheld = working_copy.withheld_blobs(working_copy.folder)
+    if not (paths or withheld):
         return []
     git = working_copy.git()
     trial = commits.plain_commit(git, seen.tree, seen.parents[:1], "Trial")
     held = git.versions(trial, *seen.parents, f"^{seen.changes.base}")
     blobs = git.run("hash-object", "--no-filters", "--", *paths).split()
-    return [path for path, blob in zip(paths, blobs, strict=True) if (path, blob) in held]
+    found = held.intersection(zip(paths, blobs, strict=True))
+    # A template may have the very same contents.
+    found |= {(p, blob) for p, blob in held if blob in withheld and may_be_secret(Path(p).name)}
+    return sorted({path for path, _ in found})
 
 
 def _conflict(working_copy: WorkingCopy, paths: list[str]) -> OarlockError:

@@ -30,7 +30,8 @@ class WorkingCopy:
 
     `scratch` keeps the objects of its trees. In the checkout, only the `touched` paths are its.
     It has `adopted` the work that it started from if the task that did that is deleted.
-    `secrets_among` says which of a folder's changed files are secrets.
+    `secrets_among` says which of a folder's changed files are secrets, and `withheld_blobs` which
+    secrets its commands gave to git.
     """
 
     place: TaskFolder
@@ -40,6 +41,7 @@ class WorkingCopy:
     checkout: Path | None = None
     adopted: bool = False
     secrets_among: Callable[[Path, list[str]], list[str]] = lambda folder, paths: []
+    withheld_blobs: Callable[[Path], set[str]] = lambda folder: set()
 
     @property
     def checkpoints(self) -> Path:

@@ -228,6 +228,7 @@ ErrorCode = Literal[
     "after_unready",
     "after_conflict",
     "after_needs_merge",
+    "after_secret",
     "task_awaited",
     "schedule_invalid",
     "schedule_part_invalid",

@@ -2,7 +2,7 @@
 
 from . import limits, network
 from .authorship import FinishedCommand
-from .credentials import assignments, is_env_name
+from .credentials import assignments, is_env_name, may_be_secret
 from .filters import read_text
 from .hosts import NetworkHost
 from .machine import Sandbox
@@ -55,6 +55,7 @@ __all__ = [
     "is_env_name",
     "is_suspect",
     "limits",
+    "may_be_secret",
     "network",
     "parse_rules",
     "read_text",

@@ -125,6 +125,10 @@ class Sandbox:
         secrets = SecretFiles(root, copy, self._checkout_of(root))
         return [suspects[file] for file in secrets.among(suspects)]
 
+    def withheld_blobs(self, root: Path) -> set[str]:
+        """Those of the secrets that commands gave to git in a task's worktree. Blocks."""
+        return self._record_of(root).facts.withheld
+
     def recover(self) -> None:
         """Finishes what commands left undone when the core last died. Blocks."""
         for folder in self._data.sandbox.glob("commit-*"):

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..git import Git, GitRepository, find_repository, split_paths
 from ..system import find_program, has_rebuild_marker, read_regular
 from .credentials import has_secret_name, is_env_name, is_wide, looks_secret, may_be_secret
-from .filters import credentials_of
+from .filters import NOTICE, credentials_of
 from .record import FactFile, digest
 from .zones import folders_above, is_within
 
@@ -155,14 +155,25 @@ class SecretFiles:
                     found.update(blob for blob in blobs if _stored_at(repository, blob) >= since)
         return found
 
-    def replaced_since(self, commit: str) -> Iterator[tuple[Path, str]]:
-        """What a task's later commits hold that looks like a secret, is not the agent's, and is no
-        longer in the file: each path, and that text."""
+    def stand_ins_given_to_git(self, hidden: list[Path], since: float) -> set[str]:
+        """The blob of the note in a hidden file's place, if `git add -f` has staged it since."""
+        if not (hidden and (repository := find_repository(Path(self._root)))):
+            return set()
+        notes = (blob_id(NOTICE.encode(), length) for length in (40, 64))
+        stored = {blob for blob in notes if _stored_at(repository, blob) >= since}
+        inside = [path for path in hidden if repository.root in path.parents]
+        return stored and stored.intersection(_staged(repository, inside).values())
+
+    def replaced_since(self, commit: str, since: float) -> Iterator[tuple[Path, str, str]]:
+        """What a task's later commits hold that git has stored since then, looks like a secret, is
+        not the agent's, and is no longer in the file: each path, its blob and its text."""
         if not (repository := find_repository(Path(self._root))):
             return
         git = Git(repository.root)
         versions = {(git.folder / name, blob) for name, blob in git.versions(f"{commit}..HEAD")}
         for path, blob in (each for each in versions if may_be_secret(each[0].name)):
+            if _stored_at(repository, blob) < since:
+                continue
             with contextlib.suppress(OSError):
                 if blob == blob_id(read_regular(path), len(blob)):
                     continue
@@ -172,11 +183,12 @@ class SecretFiles:
                 looks_secret(path.name, text) and digest(data) not in self._record.facts.written
             )
             if is_foreign and not _in_checkout(repository, [path]):
-                yield path, text
+                yield path, blob, text
 
     def withhold(self, blobs: set[str]) -> None:
         """These stay secrets, though they are staged or committed."""
         self._record.facts.withheld |= blobs
+        self._record.save()
         self._verdicts.clear()
 
     def is_generated(self, path: Path) -> bool:

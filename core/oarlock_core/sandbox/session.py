@@ -9,7 +9,7 @@ from pathlib import Path
 
 import trio
 
-from ..git import find_repository, in_thread
+from ..git import Git, find_repository, in_thread
 from ..protocol.stamps import new_id
 from ..system import add_git_setting, environ, find_program, home, ports_on_macos
 from . import bubblewrap, closed_files, filters, network, own_branch, seatbelt
@@ -59,8 +59,10 @@ class Confinement:
     host_ports: set[int] = field(default_factory=set)
     survey: Survey | None = None
     baseline: Baseline | None = None
-    # The task's branch and its tip, if the command can commit there and do no more.
-    branch: tuple[own_branch.OwnBranch, str] | None = None
+    # The commit that a task's worktree is at, if the command can write to git.
+    head: str | None = None
+    # The task's branch, if the command can commit there and do no more.
+    branch: own_branch.OwnBranch | None = None
     staged_git: Path | None = None
     index_marks: Path | None = None
 
@@ -235,11 +237,13 @@ class SessionSandbox:
         self._mark_closed_files(setup, access, zones, sources)
         branch = own_branch.OwnBranch.of(policy.project, policy.data.worktrees)
         if branch and access.git == "own_branch":
-            setup.branch = branch, branch.tip()
+            setup.branch, setup.head = branch, branch.tip()
             for key, value in own_branch.SETTINGS.items():
                 add_git_setting(setup.variables, key, value)
             if sys.platform == "linux":
-                self._stage_git(setup, *setup.branch, zones, sources)
+                self._stage_git(setup, branch, setup.head, zones, sources)
+        elif policy.files.index.secrets.checkout and access.git != "read":
+            setup.head = Git(policy.project).commit_at("HEAD")
         if sys.platform == "darwin":
             setup.argv = self._seatbelt(setup.variables, access, zones, sources, ports)
         else:
@@ -395,7 +399,7 @@ class SessionSandbox:
                 found = files.index.refresh().suspects - known
                 saved = [p for p in found if (stamp_of(p) or [0])[0] >= command.started * 1e9]
                 secrets.adopt(own(saved))
-                aftermath.was_reset = self._keep_out_of_git(command, saved, setup)
+                aftermath.was_reset = self._keep_out_of_git(command, saved, [*known], setup)
         finally:
             survey = quarantine.end(baseline)
         if made := own(path for path in survey.secrets if path not in known):
@@ -406,21 +410,22 @@ class SessionSandbox:
         return aftermath
 
     def _keep_out_of_git(
-        self, command: FinishedCommand, saved: list[Path], setup: Confinement
+        self, command: FinishedCommand, saved: list[Path], hidden: list[Path], setup: Confinement
     ) -> bool:
-        """For a task's secrets that were `saved` as it ran. Says whether the branch was reset."""
-        blobs = command.secrets.given_to_git(saved, command.started)
-        if not setup.branch:
-            # After a merge, a reset would turn the base's changes into the task's.
-            command.secrets.withhold(blobs)
-            return False
-        (branch, tip), values = setup.branch, dict[str, str]()
-        for path, text in command.secrets.replaced_since(tip):
-            values |= command.unknown_among(path, credentials_in(text, path.name))
-        self._remember(values)
-        if blobs or values:
-            branch.reset(tip)
-        return bool(blobs or values)
+        """For a task's secrets that were `saved` as it ran, or `hidden` from it. Says whether the
+        branch was reset."""
+        secrets, since = command.secrets, command.started
+        blobs = secrets.given_to_git(saved, since) | secrets.stand_ins_given_to_git(hidden, since)
+        for path, blob, text in secrets.replaced_since(setup.head, since) if setup.head else ():
+            if values := command.unknown_among(path, credentials_in(text, path.name)):
+                self._remember(values)
+                blobs.add(blob)
+        if blobs and setup.branch and setup.head:
+            setup.branch.reset(setup.head)
+            return True
+        # After a merge, a reset would turn the base's changes into the task's.
+        secrets.withhold(blobs)
+        return False
 
     def close(self) -> None:
         if self.namespaces:

@@ -206,3 +206,52 @@ def test_a_fixture_in_conflict_is_no_secret(board, repository):
     other.call("task.resolve")
     assert (other.settle(), other.conflicts) == ("ready", ["fixture.key"])
     assert "One" in (other.folder / "seen.md").read_text()
+
+
+@pytest.mark.parametrize("change", ["edited", "deleted", "deleted in a commit"])
+def test_a_committed_key_is_not_pushed_whatever_becomes_of_its_file(
+    board, repository, refusal, tmp_path, change
+):
+    git(tmp_path, "init", "--bare", "origin.git")
+    git(repository, "remote", "add", "origin", str(tmp_path / "origin.git"))
+    task = committing_a_key(board, repository, "git tag v1")
+    if change == "edited":
+        write_files(task.folder, {"live.yaml": "api_key: dummy-zzz-12345\nport: 1\n"})
+    else:
+        (task.folder / "live.yaml").unlink()
+    if change == "deleted in a commit":
+        git(task.folder, "commit", "-am", "Gone")
+    for command in ("task.push", "task.merge"):
+        assert refusal(task.call, command).code == "secret_committed"
+
+
+def test_a_key_that_other_git_commands_keep_and_then_remove_is_not_merged(
+    board, repository, model, refusal
+):
+    removing = "git tag v1 && git rm -q l*.yaml && git commit -qm Gone && git log -p"
+    task = committing_a_key(board, repository, removing)
+    assert b"[masked api_key]" in b"".join(model.bodies)
+    assert b"dummy-zzz" not in b"".join(model.bodies)
+    assert refusal(task.call, "task.merge").code == "secret_committed"
+
+
+def test_the_note_in_a_secrets_place_is_not_committed(board, repository, model):
+    task = board.finished("Work", "echo new > app.txt")
+    (task.folder / "prod.env").write_text(TOKEN)
+    board.agents.script("Work", *shell("git add -f prod.env && git commit -qm Forced"))
+    board.start(task)
+    assert task.settle() == "ready"
+    assert b"staged or committed was taken back" in model.bodies[-1]
+    task.call("task.merge")
+    assert git(repository, "log", "--all", "--", "prod.env") == ""
+
+
+def test_no_task_starts_from_a_committed_key(board, repository, model):
+    task = committing_a_key(board, repository, "git tag v1")
+    heir = board.add("Heir", *shell("cat live.yaml; git log -p"), after=[task.id])
+    board.start(heir)
+    assert (heir.settle(), heir.problem["code"]) == ("failed", "after_secret")
+    git(task.folder, "reset", "main")
+    board.start(heir)
+    assert heir.settle() == "ready"
+    assert b"dummy-zzz" not in b"".join(model.bodies)
