@@ -59,7 +59,7 @@ class FinishedCommand:
             return not self.finds_users_key(path, is_new=not is_env_name(path.name))
         return False
 
-    def unknown_among(self, path: Path, credentials: dict[str, str]) -> dict[str, str]:
+    def _unknown_among(self, path: Path, credentials: dict[str, str]) -> dict[str, str]:
         """Those of a file's that neither the agent nor a template gave."""
         if KEY_FILE.fullmatch(path.name):
             return {}
@@ -71,15 +71,25 @@ class FinishedCommand:
             if not (value in known or self.secrets.is_made_up(value))
         }
 
+    def _redirects_to(self, path: Path) -> bool:
+        return bool(re.search(rf">\s*\S*{re.escape(path.name)}(?![\w.-])", self.text))
+
+    def users_keys_in_replaced(self, path: Path, credentials: dict[str, str]) -> dict[str, str]:
+        """Of contents that the file no longer has. When those were written is unknown, so only a
+        brief command can account for them."""
+        unknown = self._unknown_among(path, credentials)
+        made_up = self._redirects_to(path) and self.ended - self.started <= 2 * REACTION_S
+        return {} if made_up and not any(map(holds_token, unknown)) else unknown
+
     def finds_users_key(self, path: Path, is_new: bool) -> bool:
         """Whether the file has a credential that the command cannot account for.
 
         It can make one up, but then it makes the file, redirects to it or generates it again. Only
         a service can issue a token.
         """
-        unknown = self.unknown_among(path, credentials_of(path))
+        unknown = self._unknown_among(path, credentials_of(path))
         is_env = is_env_name(path.name)
-        is_redirected = re.search(rf">\s*\S*{re.escape(path.name)}(?![\w.-])", self.text)
+        is_redirected = self._redirects_to(path)
         is_remade = not is_env and self.secrets.is_generated(path) and path.name in self._sources
         if unknown and (is_new or is_redirected or is_remade) and self._is_at_start_or_end(path):
             self.secrets.note_generated(path)

@@ -61,6 +61,8 @@ class Sandbox:
         self._watched: dict[Path, Quarantine] = {}
         # The others last as long as a session at work holds them.
         self._projects = weakref.WeakValueDictionary[Path, Quarantine]()
+        # Credentials that stay in a task's commits, where any session's `git log --all` finds them.
+        self.committed: dict[str, str] = {}
 
     async def status(self) -> SandboxStatus:
         async with self._probing:

@@ -85,10 +85,14 @@ class Aftermath:
 
 
 class SessionSandbox:
-    """One session's namespaces, its stand-ins, and the secrets that it has been shown."""
+    """One session's namespaces, its stand-ins, and the secrets that it has been shown.
 
-    def __init__(self, policy: PathPolicy) -> None:
+    It shares the credentials that were `committed` with the other sessions.
+    """
+
+    def __init__(self, policy: PathPolicy, committed: dict[str, str] | None = None) -> None:
         self._policy = policy
+        self._committed = {} if committed is None else committed
         self._stand_ins = StandIns(policy.scratch / "stand-ins")
         self._opening = trio.Lock()
         self._values: dict[str, str] = {}
@@ -108,7 +112,7 @@ class SessionSandbox:
         files = self._policy.files
         values = files.git_credentials(survey.git if survey else ())
         values |= files.credentials(survey) if survey else {}
-        self._remember(values | secret_values(withheld_variables()))
+        self._remember(values | self._committed | secret_values(withheld_variables()))
         self.knows_secrets = True
 
     def look_ahead(self) -> None:
@@ -132,7 +136,7 @@ class SessionSandbox:
                 values |= filters.credentials_of(file)
                 text = filters.read_text(file)
                 plain |= {v: key for key, v in assignments(text) if len(v) >= MIN_PLAIN_CHARS}
-        self._remember(values)
+        self._remember(values | self._committed)
         return Masks(plain | values | self._values) if values or plain else self._masks
 
     def without_sandbox(self, access: Access) -> Confinement:
@@ -416,15 +420,20 @@ class SessionSandbox:
         branch was reset."""
         secrets, since = command.secrets, command.started
         blobs = secrets.given_to_git(saved, since) | secrets.stand_ins_given_to_git(hidden, since)
+        values: dict[str, str] = {}
         for path, blob, text in secrets.replaced_since(setup.head, since) if setup.head else ():
-            if values := command.unknown_among(path, credentials_in(text, path.name)):
-                self._remember(values)
+            if found := command.users_keys_in_replaced(path, credentials_in(text, path.name)):
+                values |= found
                 blobs.add(blob)
+        self._remember(values)
         if blobs and setup.branch and setup.head:
             setup.branch.reset(setup.head)
             return True
         # After a merge, a reset would turn the base's changes into the task's.
         secrets.withhold(blobs)
+        for path in secrets.among(saved) if blobs else ():
+            values |= filters.credentials_of(path)
+        self._committed.update(values)
         return False
 
     def close(self) -> None:

@@ -78,7 +78,7 @@ class Shell:
         self._machine = machine
         self._nursery = nursery
         self._on_jobs = on_jobs
-        self.sandbox = SessionSandbox(policy)
+        self.sandbox = SessionSandbox(policy, machine.committed)
         self._standbys = Standbys()
         self._mounted_on: set[str] = set()
         self.jobs: dict[str, ShellCommand] = {}

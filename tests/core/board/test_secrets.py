@@ -5,6 +5,9 @@ from tests.support.board import shell
 from tests.support.driver import until
 from tests.support.repositories import commit, git, write_files
 
+from oarlock_core.sandbox import FinishedCommand
+from oarlock_core.sandbox.record import FactFile
+from oarlock_core.sandbox.secrets import SecretFiles
 from oarlock_core.scripted import Call, Reply
 
 TOKEN = "API_TOKEN=dummy-zzz-12345\n"
@@ -255,3 +258,25 @@ def test_no_task_starts_from_a_committed_key(board, repository, model):
     board.start(heir)
     assert heir.settle() == "ready"
     assert b"dummy-zzz" not in b"".join(model.bodies)
+
+
+@pytest.mark.parametrize("then", ["git tag v1", "git tag v1 && git rm -q l*.yaml"])
+def test_a_committed_key_is_masked_for_other_tasks(board, repository, model, then):
+    committing_a_key(board, repository, then)
+    board.finished("Other", "git log -p --all -- live.yaml; touch other")
+    assert b"[masked api_key]" in model.bodies[-1]
+    assert b"dummy-zzz" not in b"".join(model.bodies)
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds", "value", "is_users"),
+    [
+        ("gen > a.yaml; git commit -a; rm a.yaml", 0.5, "Fake11Fake22Fake33", False),
+        ("gen > a.yaml; git commit -a; rm a.yaml", 30, "Fake11Fake22Fake33", True),
+        ("gen > a.yaml; git commit -a; rm a.yaml", 0.5, "ghp_" + "a1" * 18, True),
+        ("git commit -a; rm a.yaml", 0.5, "Fake11Fake22Fake33", True),
+    ],
+)
+def test_whose_a_key_was_that_is_gone_from_its_file(tmp_path, text, seconds, value, is_users):
+    command = FinishedCommand(text, tmp_path, SecretFiles(tmp_path, FactFile(None)), 0, seconds)
+    assert bool(command.users_keys_in_replaced(tmp_path / "a.yaml", {value: "api_key"})) == is_users
