@@ -170,7 +170,8 @@ class SecretFiles:
         if not (repository := find_repository(Path(self._root))):
             return
         git = Git(repository.root)
-        versions = {(git.folder / name, blob) for name, blob in git.versions(f"{commit}..HEAD")}
+        later = git.versions("--ignore-missing", "HEAD", f"^{commit}")  # HEAD may be unborn.
+        versions = {(git.folder / name, blob) for name, blob in later}
         for path, blob in (each for each in versions if may_be_secret(each[0].name)):
             if _stored_at(repository, blob) < since:
                 continue

@@ -280,3 +280,11 @@ def test_a_committed_key_is_masked_for_other_tasks(board, repository, model, the
 def test_whose_a_key_was_that_is_gone_from_its_file(tmp_path, text, seconds, value, is_users):
     command = FinishedCommand(text, tmp_path, SecretFiles(tmp_path, FactFile(None)), 0, seconds)
     assert bool(command.users_keys_in_replaced(tmp_path / "a.yaml", {value: "api_key"})) == is_users
+
+
+def test_a_key_is_masked_when_the_command_ends_on_a_branch_without_commits(
+    board, repository, model
+):
+    committing_a_key(board, repository, "git checkout -q --orphan new && cat l*.yaml")
+    assert b"could not be checked" not in b"".join(model.bodies)
+    assert b"dummy-zzz" not in b"".join(model.bodies)
