@@ -1,7 +1,9 @@
 """What commands may reach: the path policy, rules, secrets, bubblewrap, Seatbelt and the proxy."""
 
 from . import limits, network
+from .aftermath import clear_up
 from .authorship import FinishedCommand
+from .confinement import Confinement
 from .credentials import assignments, is_env_name, may_be_secret
 from .filters import read_text
 from .hosts import NetworkHost
@@ -16,7 +18,7 @@ from .registries import configured_registries
 from .remotes import Remote, find_remotes
 from .rules import Rule, Rules, strictest
 from .secrets import is_suspect, stamp_of
-from .session import Confinement, SessionSandbox
+from .session import SessionSandbox
 from .settings import check_settings, parse_rules
 from .standby import ShellStart, Standby, Standbys
 from .stores import credential_stores
@@ -49,6 +51,7 @@ __all__ = [
     "Zones",
     "assignments",
     "check_settings",
+    "clear_up",
     "configured_registries",
     "credential_stores",
     "find_remotes",

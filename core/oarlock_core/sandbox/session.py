@@ -1,10 +1,8 @@
-"""Sets up the sandbox for each of one session's commands, and clears up after it."""
+"""Sets up the sandbox for each of one session's commands."""
 
 import os
 import re
 import sys
-from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import trio
@@ -13,21 +11,20 @@ from ..git import Git, find_repository, in_thread
 from ..protocol.stamps import new_id
 from ..system import add_git_setting, environ, find_program, home, ports_on_macos
 from . import bubblewrap, closed_files, filters, network, own_branch, seatbelt
-from .authorship import FinishedCommand
-from .credentials import SETTINGS_FILES, assignments, credentials_in, is_distinctive
+from .confinement import Confinement
+from .credentials import SETTINGS_FILES
 from .hosts import NetworkHost
 from .installed import expand
+from .known_secrets import KnownSecrets
 from .limits import CommandLimits
 from .masking import Masks
 from .placeholders import files_to_mount_on
 from .policy import PathPolicy
 from .private import StandIns, clear_way
-from .protected import Survey, files_at
+from .protected import Survey
 from .proxy import HostPolicy, Proxy
-from .quarantine import Baseline
 from .record import digest
 from .remotes import login_for
-from .secrets import stamp_of
 from .variables import (
     CONNECT,
     add_login,
@@ -41,48 +38,6 @@ from .variables import (
 from .view import ssh_agent
 from .zones import TEMP, Access, Zones, is_within, rights_in
 
-MAX_REVEALED_FILES = 200
-# The values of a granted file that have no telling name are masked from this length on.
-MIN_PLAIN_CHARS = 12
-
-
-@dataclass
-class Confinement:
-    """How one command runs: `argv` goes before it. `withheld` has the names of variables."""
-
-    variables: dict[str, str]
-    masks: Masks
-    argv: list[str] = field(default_factory=list)
-    withheld: list[str] = field(default_factory=list)
-    mounted_on: list[str] = field(default_factory=list)
-    proxy: Proxy | None = None
-    host_ports: set[int] = field(default_factory=set)
-    survey: Survey | None = None
-    baseline: Baseline | None = None
-    # The commit that a task's worktree is at, if the command can write to git.
-    head: str | None = None
-    # The task's branch, if the command can commit there and do no more.
-    branch: own_branch.OwnBranch | None = None
-    staged_git: Path | None = None
-    index_marks: Path | None = None
-
-    @property
-    def leaves_work(self) -> bool:
-        """Whether `clear_up` has anything to do."""
-        return bool(self.baseline or self.staged_git or self.index_marks)
-
-
-@dataclass
-class Aftermath:
-    """What kept a command's commit from its branch, and the secrets that appeared as it ran.
-
-    If it gave one of those to git, the task's branch `was_reset` to where the command found it.
-    """
-
-    lost_commit: str | None = None
-    was_reset: bool = False
-    new_secrets: list[str] = field(default_factory=list)
-
 
 class SessionSandbox:
     """One session's namespaces, its stand-ins, and the secrets that it has been shown.
@@ -92,58 +47,17 @@ class SessionSandbox:
 
     def __init__(self, policy: PathPolicy, committed: dict[str, str] | None = None) -> None:
         self._policy = policy
-        self._committed = {} if committed is None else committed
+        self.secrets = KnownSecrets(policy, {} if committed is None else committed)
         self._stand_ins = StandIns(policy.scratch / "stand-ins")
         self._opening = trio.Lock()
-        self._values: dict[str, str] = {}
-        self._masks = Masks({})
         self._proxy_port = 0
-        self.knows_secrets = False
         self.namespaces: network.Namespaces | None = None
-
-    def _remember(self, values: dict[str, str]) -> None:
-        new = {v: name for v, name in values.items() if v not in self._values and is_distinctive(v)}
-        if new:
-            self._values = self._values | new
-            self._masks = Masks(self._values)
-
-    def learn_secrets(self, survey: Survey | None = None) -> None:
-        """Those of the environment and of git, and with a survey the project's. Blocks."""
-        files = self._policy.files
-        values = files.git_credentials(survey.git if survey else ())
-        values |= files.credentials(survey) if survey else {}
-        self._remember(values | self._committed | secret_values(withheld_variables()))
-        self.knows_secrets = True
-
-    def look_ahead(self) -> None:
-        """Does now what a turn's first command would wait for. Blocks."""
-        self.learn_secrets(self._policy.files.survey())
-
-    def masks_on_revealing(self, paths: Iterable[Path]) -> Masks:
-        """Of the paths that a call opens, the secrets are masked. Blocks."""
-        self.learn_secrets()
-        return self.masks(filter(self._policy.is_secret, paths))
-
-    def masks(self, revealed: Iterable[Path] = (), given: dict[str, str] | None = None) -> Masks:
-        """For all the secrets known so far. What is `revealed` or `given` is masked in full, this
-        once: a password such as `postgres` cannot be masked for good. Blocks, if any is."""
-        values, plain, policy = dict(given or {}), dict[str, str](), self._policy
-        for file in (f for path in revealed for f in sorted(files_at(path))[:MAX_REVEALED_FILES]):
-            # What only a rule keeps from the model is no credential.
-            if not policy.rules.restricts("Read", file) or policy.files.index.secrets.is_secret(
-                file
-            ):
-                values |= filters.credentials_of(file)
-                text = filters.read_text(file)
-                plain |= {v: key for key, v in assignments(text) if len(v) >= MIN_PLAIN_CHARS}
-        self._remember(values | self._committed)
-        return Masks(plain | values | self._values) if values or plain else self._masks
 
     def without_sandbox(self, access: Access) -> Confinement:
         """Blocks."""
         if not access.unmasked:
-            self.learn_secrets(self._policy.files.survey())
-        masks = Masks({}) if access.unmasked else self._masks
+            self.secrets.learn(self._policy.files.survey())
+        masks = Masks({}) if access.unmasked else self.secrets.masks()
         return Confinement(unsandboxed_variables(self._policy.project), masks)
 
     async def set_up(
@@ -218,14 +132,16 @@ class SessionSandbox:
         self, text: str, access: Access, zones: Zones, passwords: list[str]
     ) -> Confinement:
         policy, withheld = self._policy, withheld_variables()
-        self.learn_secrets(survey := policy.files.survey())
+        self.secrets.learn(survey := policy.files.survey())
         given = secret_values({n: v for n, v in withheld.items() if n in access.variables})
         given |= dict.fromkeys(passwords, "git-credential")
         revealed = [p for p in (*access.read_paths, *access.write_paths) if policy.is_secret(p)]
         revealed += [home() / ".ssh"] if any(remote.uses_ssh for remote in access.remotes) else []
         variables = sandboxed_variables(text, policy, access, zones, withheld)
         missing = [name for name in withheld if name not in variables]
-        return Confinement(variables, self.masks(revealed, given), withheld=missing, survey=survey)
+        return Confinement(
+            variables, self.secrets.masks(revealed, given), withheld=missing, survey=survey
+        )
 
     def _confine(
         self,
@@ -376,65 +292,6 @@ class SessionSandbox:
         for name in ("MAVEN_OPTS", "GRADLE_OPTS") if " " not in str(folder) else ():
             if "-Duser.home" not in variables.get(name, ""):
                 add_options(variables, name, f"-Duser.home={folder}")
-
-    def clear_up(self, text: str, access: Access, setup: Confinement, is_job: bool) -> Aftermath:
-        """Blocks."""
-        aftermath = Aftermath(own_branch.take_in(setup.staged_git) if setup.staged_git else None)
-        if setup.index_marks:
-            closed_files.unmark(setup.index_marks)
-        if not ((baseline := setup.baseline) and setup.survey):
-            return aftermath
-        policy, quarantine, known = self._policy, self._policy.quarantine, set(setup.survey.secrets)
-        files, secrets = policy.files, policy.files.index.secrets
-        command = FinishedCommand(text, policy.project, secrets, baseline.started)
-        opened = (*access.read_paths, *access.write_paths)
-
-        def own(paths: Iterable[Path]) -> list[Path]:
-            # No sign will do for a job, which runs while the user works.
-            return [
-                path
-                for path in paths
-                if not (is_job or access.variables or any(map(policy.is_secret, opened)))
-                if command.wrote(path, *quarantine.novelty(path, baseline))
-            ]
-
-        try:
-            if secrets.checkout and access.git != "read":
-                found = files.index.refresh().suspects - known
-                saved = [p for p in found if (stamp_of(p) or [0])[0] >= command.started * 1e9]
-                secrets.adopt(own(saved))
-                aftermath.was_reset = self._keep_out_of_git(command, saved, [*known], setup)
-        finally:
-            survey = quarantine.end(baseline)
-        if made := own(path for path in survey.secrets if path not in known):
-            secrets.adopt(made)
-            survey = files.survey()
-        self._remember(files.credentials(survey))
-        aftermath.new_secrets = [policy.label(p) for p in survey.secrets if p not in known]
-        return aftermath
-
-    def _keep_out_of_git(
-        self, command: FinishedCommand, saved: list[Path], hidden: list[Path], setup: Confinement
-    ) -> bool:
-        """For a task's secrets that were `saved` as it ran, or `hidden` from it. Says whether the
-        branch was reset."""
-        secrets, since = command.secrets, command.started
-        blobs = secrets.given_to_git(saved, since) | secrets.stand_ins_given_to_git(hidden, since)
-        values: dict[str, str] = {}
-        for path, blob, text in secrets.replaced_since(setup.head, since) if setup.head else ():
-            if found := command.users_keys_in_replaced(path, credentials_in(text, path.name)):
-                values |= found
-                blobs.add(blob)
-        self._remember(values)
-        if blobs and setup.branch and setup.head:
-            setup.branch.reset(setup.head)
-            return True
-        # After a merge, a reset would turn the base's changes into the task's.
-        secrets.withhold(blobs)
-        for path in secrets.among(saved) if blobs else ():
-            values |= filters.credentials_of(path)
-        self._committed.update(values)
-        return False
 
     def close(self) -> None:
         if self.namespaces:

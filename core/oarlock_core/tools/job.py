@@ -50,7 +50,7 @@ class JobTool(Tool):
             finally:
                 if not job.access.unmasked:  # The user may have saved a secret since it began.
                     with trio.CancelScope(shield=True):
-                        await trio.to_thread.run_sync(shell.sandbox.look_ahead)
+                        await trio.to_thread.run_sync(shell.sandbox.secrets.look_ahead)
                 report(job, [], result)
                 rows = [earlier.take().rstrip(), result.text]
                 if job.ended.is_set():

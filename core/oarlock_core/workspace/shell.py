@@ -29,6 +29,7 @@ from ..sandbox import (
     Standby,
     Standbys,
     Zones,
+    clear_up,
     limits,
     network,
     remove_placeholders,
@@ -136,7 +137,7 @@ class Shell:
         await trio.lowlevel.checkpoint_if_cancelled()
         output = MaskedStream(setup.masks, command.output.add)
         if not command.access.unmasked:  # It can read a secret that is saved while it runs.
-            command.output.mask = lambda text: self.sandbox.masks().text(text)
+            command.output.mask = lambda text: self.sandbox.secrets.masks().text(text)
         folders = [
             policy.project,
             policy.temp if command.zones else Path(setup.variables["TMPDIR"]),
@@ -219,7 +220,9 @@ class Shell:
             self.remove_placeholders()
             if (setup := command.setup) and setup.leaves_work:
                 ran = command.text, command.access, setup, bool(command.id or command.channel)
-                aftermath = await trio.to_thread.run_sync(self.sandbox.clear_up, *ran)
+                aftermath = await trio.to_thread.run_sync(
+                    clear_up, self._policy, self.sandbox.secrets, *ran
+                )
                 if aftermath.new_secrets:
                     command.notes.append(NEW_SECRETS.format(named(aftermath.new_secrets)))
                 if aftermath.was_reset:

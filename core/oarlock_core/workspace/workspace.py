@@ -92,7 +92,7 @@ class Workspace:
         snapshots.expect_anything()
         self.skipped_paths.expect_anything()
         self.policy.expect_anything()
-        await trio.to_thread.run_sync(self.shell.sandbox.look_ahead, abandon_on_cancel=True)
+        await trio.to_thread.run_sync(self.shell.sandbox.secrets.look_ahead, abandon_on_cancel=True)
         await trio.to_thread.run_sync(snapshots.survey, self.session_id, abandon_on_cancel=True)
 
     async def _with_progress(self, snapshots: Snapshots, work: Callable[[], T]) -> T:
@@ -138,11 +138,11 @@ class Workspace:
 
     async def masks_for(self, effects: Iterable[Effect]) -> Masks:
         """For the result of a file tool, or of any call, that has these effects."""
-        sandbox, secret = self.shell.sandbox, ("read_secret", "write_protected")
+        known, secret = self.shell.sandbox.secrets, ("read_secret", "write_protected")
         revealed = [Path(effect.target) for effect in effects if effect.kind in secret]
-        if sandbox.knows_secrets and not revealed:
-            return sandbox.masks()
-        return await trio.to_thread.run_sync(sandbox.masks_on_revealing, revealed)
+        if known.has_learned and not revealed:
+            return known.masks()
+        return await trio.to_thread.run_sync(known.masks_on_revealing, revealed)
 
     async def zones(self, access: Access) -> Zones:
         """For a command whose changes are not recorded."""
